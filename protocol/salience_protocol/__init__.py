@@ -1,0 +1,1 @@
+"""Salience's wire types, a module a feature, and an asyncio client. Importing it loads no numpy."""
