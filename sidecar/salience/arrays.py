@@ -1,0 +1,25 @@
+"""Names for arrays, and two things that every layer does with them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at length 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.maximum(lengths, 1e-12)
+    return scaled
+
+
+def best_first(scores: Floats | Ints, count: int | None = None) -> Ints:
+    """The places of the highest scores. Ties keep their order."""
+    if count is None or not 0 < count < len(scores):
+        return np.argsort(-scores, kind="stable")[:count]
+    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]

@@ -1,0 +1,72 @@
+"""The embedder's life: cold until the first text, then ready, or failed with a reason."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+from salience.embedding.locate import locate
+from salience.embedding.model import Model
+from salience.threads import in_background
+from salience_protocol.errors import WorkFailed
+from salience_protocol.scorer import EmbedderStatus
+
+_RETRY_S = 30
+
+log = logging.getLogger(__name__)
+
+
+class Embedder:
+    def __init__(self, name: str, *, may_download: bool, heed: Callable[[], None]) -> None:
+        self.name, self._may_download, self._heed = name, may_download, heed
+        self.loaded: Model | None = None
+        self.failure: str | None = None
+        self._loading: Future[Model] | None = None
+        self._retry_at = 0.0
+
+    def model(self) -> Model | None:
+        """The model, or None if there is no usable one. The first call waits for it."""
+        if self.loaded or time.monotonic() < self._retry_at:
+            return self.loaded
+        loading = self.warm_up()
+        while not wait([loading], timeout=0.05).done:
+            self._heed()
+        self._loading = None
+        if error := loading.exception():
+            self._fail(error)
+        else:
+            self.loaded, self.failure = loading.result(), None
+        return self.loaded
+
+    def warm_up(self) -> Future[Model]:
+        """Start loading, without waiting."""
+        if self._loading is None:
+            self._loading = in_background(
+                lambda: Model(*locate(self.name, may_download=self._may_download), self._heed)
+            )
+        return self._loading
+
+    def require(self) -> Model:
+        if model := self.model():
+            return model
+        raise WorkFailed(self.failure)
+
+    def label(self) -> str:
+        """The model's name, and the identity that its vectors are stored under."""
+        return f"{Path(self.name).name if Path(self.name).is_absolute() else self.name}@{self.require().identity}"
+
+    def status(self) -> EmbedderStatus:
+        return EmbedderStatus(self.name, "ready" if self.loaded else "failed" if self.failure else "cold")
+
+    def _fail(self, error: BaseException) -> None:
+        reason = " ".join(str(error).split())[:300]
+        failure = (
+            f"the embedding model {self.name} is unusable ({reason}), so search goes by keywords alone. "
+            "Delete its files if they are damaged, and run `salience setup model` online; or pass --model. "
+            "Missing vectors are then filled in."
+        )
+        if failure != self.failure:
+            log.warning(failure)
+        # A later try looks for files that have arrived since. It must not stall a prompt on the network.
+        self.failure, self._retry_at, self._may_download = failure, time.monotonic() + _RETRY_S, False

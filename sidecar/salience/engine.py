@@ -1,0 +1,68 @@
+"""What every handler is given: the store, the embedder, the settings, and each feature's own state."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar, cast
+
+import apsw
+
+from salience.embedding.embedder import Embedder
+from salience.files import absolute
+from salience.settings import Options
+from salience.store.connection import Store
+from salience.store.foreign import snapshot
+
+
+class Part:
+    """State that a feature keeps between requests."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self.engine = engine
+
+    def tend(self, *, idle: bool) -> float | None:
+        """Do what is due, briefly. Returns the seconds until there is more to do, if there will be."""
+        return None
+
+    def warnings(self) -> list[str]:
+        return []
+
+    def close(self) -> None:
+        """Save what is unsaved."""
+
+
+P = TypeVar("P", bound=Part)
+
+
+class Engine:
+    def __init__(self, options: Options, heed: Callable[[], None] = lambda: None) -> None:
+        self.options, self.settings, self.heed = options, options.settings, heed
+        self.store = Store(options.db, heed)
+        self.embedder = Embedder(options.model, may_download=options.may_download, heed=heed)
+        self.report_progress: Callable[[int, int], None] = lambda done, total: None
+        self.parts: dict[type[Part], Part] = {}
+
+    def part(self, kind: type[P]) -> P:
+        if kind not in self.parts:
+            self.parts[kind] = kind(self)
+        return cast(P, self.parts[kind])
+
+    @property
+    def is_replay(self) -> bool:
+        return self.options.stands_in_for is not None
+
+    def database(self, db_path: str | None) -> Path:
+        """The file that a `db_path` param means."""
+        path = absolute(db_path) if db_path else None
+        return self.store.path if path is None or path == self.options.stands_in_for else path
+
+    @contextmanager
+    def reading(self, db_path: str | None) -> Iterator[apsw.Connection]:
+        path = self.database(db_path)
+        with self.store.read() if path == self.store.path else snapshot(path) as db:
+            yield db
+
+    def close(self) -> None:
+        for part in self.parts.values():
+            part.close()
+        self.store.close()

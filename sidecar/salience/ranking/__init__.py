@@ -1,0 +1,1 @@
+"""Learning to rank, in pure numpy: no I/O and no clock."""

@@ -1,0 +1,80 @@
+"""One request into one reply, through jsonrpcserver."""
+
+import logging
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any, cast
+
+from jsonrpcserver import Error, Result, Success, dispatch_to_serializable
+
+from salience_protocol.errors import BadParams, NotARequest, RpcError, UnknownMethod
+
+Reply = dict[str, Any]
+Call = Callable[[str, dict[str, Any]], Any]
+
+log = logging.getLogger(__name__)
+
+
+def refusal(request_id: object, error: Exception) -> Reply:
+    known = _as_rpc_error(error)
+    return {"jsonrpc": "2.0", "error": {"code": known.code, "message": str(known)}, "id": request_id}
+
+
+def _as_rpc_error(error: Exception) -> RpcError:
+    if isinstance(error, RpcError):
+        return error
+    log.error("a bug in Salience", exc_info=error)
+    return RpcError(f"a bug in Salience ({type(error).__name__}); stderr has the details, please report it")
+
+
+def is_notification(request: object) -> bool:
+    return isinstance(request, dict) and "id" not in request and not _envelope_fault(request)
+
+
+def _is_id(value: object) -> bool:
+    return value is None or type(value) in (str, int, float)
+
+
+def _envelope_fault(request: object) -> str | None:
+    """In place of jsonrpcserver's validator, which walks every number of a large request."""
+    if not isinstance(request, dict):
+        return "a request must be an object"
+    if request.get("jsonrpc") != "2.0":
+        return 'jsonrpc: must be "2.0"'
+    if not isinstance(request.get("method"), str):
+        return "method: must be a string"
+    if not _is_id(request.get("id")):
+        return "id: must be a string, a number or null"
+    if not isinstance(request.get("params"), dict | list | None):
+        return "params: must be an object"
+    return None
+
+
+class Dispatcher:
+    def __init__(self, names: Collection[str], call: Call) -> None:
+        self._methods = {name: partial(self._run, call, name) for name in names}
+
+    def answer(self, request: Any) -> Reply:
+        """Even to a notification, whose reply the caller drops. A long job's `result` is the job."""
+        request_id = request.get("id") if isinstance(request, dict) else None
+        if fault := _envelope_fault(request):
+            return refusal(request_id if _is_id(request_id) else None, NotARequest(fault))
+        if (name := request["method"]) not in self._methods:
+            return refusal(request_id, UnknownMethod(f"no method {name[:100]!r}; rpc.discover lists them"))
+        checked: Any = {"method": name, "params": [request.get("params") or {}], "id": request_id}
+        reply = dispatch_to_serializable(checked, self._methods, deserializer=_as_is, validator=_as_is)
+        return cast(Reply, reply)
+
+    @staticmethod
+    def _run(call: Call, name: str, params: dict[str, Any] | list[Any]) -> Result:
+        try:
+            if isinstance(params, list):
+                raise BadParams("params: must be given by name, in an object")
+            return Success(call(name, params))
+        except Exception as error:  # Left to jsonrpcserver, its text would go on the wire.
+            known = _as_rpc_error(error)
+            return Error(known.code, str(known))
+
+
+def _as_is(request: Any) -> Any:
+    return request

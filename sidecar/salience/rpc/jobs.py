@@ -1,0 +1,16 @@
+"""Long jobs, written as generators.
+
+A job runs on the main loop, where it may write. Each `yield from offload(work)` runs `work` on a worker
+thread, which may only read and compute, while the loop answers other requests.
+"""
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Job = Generator[Callable[[], Any], Any, T]
+
+
+def offload(work: Callable[[], T]) -> Job[T]:
+    result: T = yield work
+    return result

@@ -1,0 +1,125 @@
+"""The open indexes, and the filling in of vectors that their rows lack."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import apsw
+import numpy as np
+
+from salience.arrays import Ints
+from salience.embedding.model import Model
+from salience.engine import Engine, Part
+from salience.rpc.jobs import Job, offload
+from salience.search.index import Corpus, Index
+from salience.store import vectors
+from salience.store.rows import listed, pairs
+from salience.store.vectors import Packed
+
+_FILLED_BEFORE_A_SEARCH = 64
+_FILLED_WHEN_IDLE = 8
+_FILLED_BY_A_JOB = 256
+_RETRY_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+def embed_for(corpus: Corpus, model: Model, texts: Sequence[str]) -> list[Packed]:
+    return [
+        Packed(
+            model.identity,
+            vectors.pack(embedding.vector),
+            vectors.pack(embedding.word_vectors) if corpus.keeps_word_vectors else None,
+        )
+        for embedding in model.embed(texts)
+    ]
+
+
+def await_model(engine: Engine) -> Job[Model | None]:
+    """Within a job, so that other requests are answered while the model loads."""
+    if not (engine.embedder.loaded or engine.embedder.failure):
+        yield from offload(engine.embedder.warm_up().exception)
+    return engine.embedder.model()
+
+
+def _unembedded(index: Index) -> Ints:
+    places = np.flatnonzero(index["alive"])
+    return index["key"][places[~index.vectors.has(places)] if index.vectors else places[:0]]
+
+
+class Indexes(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._open: dict[tuple[str, str], Index] = {}
+        self._purged: set[Index] = set()
+        self._retry_at = 0.0
+
+    @contextmanager
+    def reading(self, corpus: Corpus, agent_id: str) -> Iterator[tuple[apsw.Connection, Index]]:
+        """The index, and a view of the store that agrees with it."""
+        index = self._current(corpus, agent_id)
+        if 0 < len(index.derived(_unembedded)) <= _FILLED_BEFORE_A_SEARCH:
+            self._fill_if_free(index, _FILLED_BEFORE_A_SEARCH)
+        with self.engine.store.read() as db:
+            index.refresh(db, self.engine.embedder.loaded)
+            yield db, index
+
+    def fill(self, corpus: Corpus, agent_id: str) -> Job[None]:
+        """Embed every row that lacks a vector, a slice at a time."""
+        if (model := (yield from await_model(self.engine))) is None:
+            return
+        keys = self._current(corpus, agent_id).derived(_unembedded)
+        for start in range(0, len(keys), _FILLED_BY_A_JOB):
+            index = self._current(corpus, agent_id)
+            texts = self._texts(index, keys[start : start + _FILLED_BY_A_JOB])
+            packed = yield from offload(partial(embed_for, corpus, model, list(texts.values())))
+            self._save(index, texts, packed, wait=True)
+            self.engine.report_progress(min(start + _FILLED_BY_A_JOB, len(keys)), len(keys))
+
+    def tend(self, *, idle: bool) -> float | None:
+        behind = next((index for index in self._open.values() if len(index.derived(_unembedded))), None)
+        if behind is None:
+            return None
+        if idle:
+            self._fill_if_free(behind, _FILLED_WHEN_IDLE)
+        return max(0.0, self._retry_at - time.monotonic())
+
+    def warnings(self) -> list[str]:
+        missing = sum(len(index.derived(_unembedded)) for index in self._open.values())
+        return [f"{missing} texts are found by keywords alone until their vectors are filled in"] * bool(missing)
+
+    def _current(self, corpus: Corpus, agent_id: str) -> Index:
+        if (index := self._open.get((corpus.name, agent_id))) is None:
+            index = self._open[corpus.name, agent_id] = Index(corpus, agent_id)
+        with self.engine.store.read() as db:
+            index.refresh(db, self.engine.embedder.loaded)
+        return index
+
+    def _texts(self, index: Index, keys: Ints | list[int]) -> dict[int, str]:
+        return pairs(self.engine.store.db, index.corpus.texts_sql, {"keys": listed(keys)})
+
+    def _fill_if_free(self, index: Index, count: int) -> None:
+        if time.monotonic() < self._retry_at:
+            return
+        texts = self._texts(index, index.derived(_unembedded)[:count])
+        packed = embed_for(index.corpus, self.engine.embedder.require(), list(texts.values()))
+        try:
+            self._save(index, texts, packed, wait=False)
+        except apsw.Error as error:
+            self._retry_at = time.monotonic() + _RETRY_S
+            if not isinstance(error, apsw.BusyError):
+                log.warning("missing vectors cannot be stored: %s", error)
+        self._current(index.corpus, index.agent_id)
+
+    def _save(self, index: Index, texts: dict[int, str], packed: list[Packed], *, wait: bool) -> None:
+        with self.engine.store.write(wait=wait) as db:
+            # Only once, or two processes with different models would undo each other's work for ever.
+            if packed and index not in self._purged:
+                vectors.drop_others(db, index.corpus.vector_table, index["key"], packed[0].embedder)
+                self._purged.add(index)
+            current = self._texts(index, list(texts))
+            for (key, text), made in zip(texts.items(), packed, strict=True):
+                if current.get(key) == text:
+                    vectors.save(db, index.corpus.vector_table, key, made)

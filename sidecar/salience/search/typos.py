@@ -1,0 +1,42 @@
+"""Mending a query's typos from the words that the store holds."""
+
+import re
+from string import ascii_lowercase
+
+import apsw
+
+from salience.embedding.model import Model
+from salience.search.index import Index
+from salience.text.terms import stems
+from salience.text.words import is_stop_word
+
+_LONG_WORD = re.compile(r"\b[A-Za-z][a-z]{4,19}\b")
+_MOST_MENDED = 8
+
+
+def one_edit_away(word: str) -> list[str]:
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    swaps = [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2]]
+    insertions = [head + letter + tail for head, tail in cuts for letter in ascii_lowercase]
+    deletions = [head + tail[1:] for head, tail in cuts[:-1]]
+    changes = [head + letter + tail[1:] for head, tail in cuts[:-1] for letter in ascii_lowercase]
+    return swaps + insertions + deletions + changes
+
+
+def mended(db: apsw.Connection, index: Index, model: Model, text: str) -> str:
+    """A long word that neither the store nor the model knows becomes a stored word one edit away."""
+
+    def is_stored(stem: str) -> bool:
+        return len(index.postings(db, stem).places) > 0
+
+    def correction(word: str) -> str | None:
+        edits, vocabulary = one_edit_away(word), index.vocabulary(db)
+        spellings = zip(edits, stems(" ".join(edits)), strict=True)
+        stored = [edit for edit, stem in spellings if stem in vocabulary and is_stored(stem)]
+        # Several spellings share a stem, and the model knows the real one.
+        return max(stored, key=model.knows, default=None)
+
+    words = dict.fromkeys(word.lower() for word in _LONG_WORD.findall(text))
+    unknown = [w for w in words if not (model.knows(w) or is_stop_word(w) or is_stored(stems(w)[0]))]
+    corrections = {word: correction(word) for word in unknown[-_MOST_MENDED:]}
+    return _LONG_WORD.sub(lambda match: corrections.get(match[0].lower()) or match[0], text)

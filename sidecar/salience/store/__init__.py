@@ -1,0 +1,1 @@
+"""SQLite: the connection, migrations, ids, times, and the one accessor of vectors."""

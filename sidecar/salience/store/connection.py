@@ -1,0 +1,145 @@
+"""The store's one connection: opening it, migrating it, and sharing the file with other processes."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import apsw
+
+from salience.files import replacing
+from salience.store.foreign import connect_read_only, is_ours
+from salience.store.tsid import next_tsid
+from salience_protocol.errors import WorkFailed
+from salience_schema import APPLICATION_ID, migrations
+
+LOCK_WAIT_S = 5.0
+_LOCK_POLL_S = 0.002
+
+
+def check_store(path: Path) -> None:
+    """Refuse, without touching it, a file that this version must not write to."""
+    if not path.exists():
+        return
+    try:
+        with closing(connect_read_only(path)) as db:
+            db.set_busy_timeout(int(LOCK_WAIT_S * 1000))
+            with db:
+                _version(db, path)
+    except (apsw.Error, OSError) as error:
+        raise WorkFailed(f"{path} cannot be opened as a store ({error}); choose another --db") from None
+
+
+def _version(db: apsw.Connection, path: Path) -> int:
+    version: int = db.pragma("user_version")
+    is_blank = not (version or db.pragma("application_id") or db.execute("SELECT 1 FROM sqlite_schema LIMIT 1").get)
+    if not (is_blank or is_ours(db)):
+        raise WorkFailed(f"{path} is another program's database; choose another --db")
+    if version > len(migrations()):
+        raise WorkFailed(f"{path} was written by a newer Salience; upgrade, or choose another --db")
+    return version
+
+
+def copy_database(source: apsw.Connection, path: Path) -> None:
+    """A consistent copy, even of a store in use."""
+    with replacing(path) as draft, closing(apsw.Connection(str(draft))) as copy:
+        with copy.backup("main", source, "main") as backup:
+            backup.step()
+        copy.pragma("journal_mode", "delete")
+
+
+class Store:
+    """`heed` is called while waiting for a lock, and may raise to end the wait."""
+
+    def __init__(self, path: Path, heed: Callable[[], None] = lambda: None) -> None:
+        check_store(path)
+        self.path, self._heed = path, heed
+        self._wait_s, self._waiting_since = LOCK_WAIT_S, 0.0
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
+        self.db = apsw.Connection(str(path))
+        self.db.set_busy_handler(self._keep_waiting)
+        self._enter_wal()
+        # NORMAL loses nothing to a killed process, and spares every recall an fsync.
+        self.db.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+        self.db.pragma("secure_delete", "on")
+        self.db.pragma("journal_size_limit", 16 << 20)
+        self._migrate()
+
+    @contextmanager
+    def read(self) -> Iterator[apsw.Connection]:
+        """One consistent view."""
+        with self.db:
+            yield self.db
+
+    @contextmanager
+    def write(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
+        """All or nothing. Raises `apsw.BusyError` if another process keeps the lock."""
+        with self._waiting(LOCK_WAIT_S if wait else 0):
+            self.db.execute("BEGIN IMMEDIATE")
+        try:
+            yield self.db
+            self.db.execute("COMMIT")
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("ROLLBACK")
+
+    def new_id(self, now: datetime) -> str:
+        """Call within `write`."""
+        made = next_tsid(self.db.execute("SELECT id FROM last_id").get, now)
+        self.db.execute("UPDATE last_id SET id = ?", (made,))
+        return made
+
+    def owns(self, path: Path) -> bool:
+        """Opening such a file by other means would drop SQLite's locks on it."""
+        return str(path) in (f"{self.path}{suffix}" for suffix in ("", "-wal", "-shm"))
+
+    def empty_log(self) -> None:
+        """Overwrite old pages now, unless another process is reading them: a later checkpoint then does."""
+        with self._waiting(0), suppress(apsw.BusyError):
+            self.db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def _waiting(self, seconds: float) -> Iterator[None]:
+        self._wait_s = seconds
+        try:
+            yield
+        finally:
+            self._wait_s = LOCK_WAIT_S
+
+    def _keep_waiting(self, earlier_calls: int) -> bool:
+        # In Python and in short steps: SQLite's own timeout would hold back signals.
+        if earlier_calls == 0:
+            self._waiting_since = time.monotonic()
+        self._heed()
+        if time.monotonic() - self._waiting_since >= self._wait_s:
+            return False
+        time.sleep(_LOCK_POLL_S)
+        return True
+
+    def _enter_wal(self) -> None:
+        # When several processes create a store at once, SQLite refuses this without asking the busy handler.
+        give_up_at = time.monotonic() + LOCK_WAIT_S
+        while True:
+            try:
+                self.db.pragma("journal_mode", "wal")
+                return
+            except apsw.BusyError:
+                if time.monotonic() > give_up_at:
+                    raise
+                time.sleep(_LOCK_POLL_S)
+
+    def _migrate(self) -> None:
+        scripts = migrations()
+        if self.db.pragma("user_version") == len(scripts):
+            return
+        with self.write() as db:
+            for script in scripts[_version(db, self.path) :]:
+                db.execute(script).fetchall()
+            db.pragma("application_id", APPLICATION_ID)
+            db.pragma("user_version", len(scripts))

@@ -1,0 +1,90 @@
+"""Reading a database that we must not change: a Signet file, or another Salience store."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import apsw
+
+from salience.store.times import parsed, stamp
+from salience_protocol.errors import BadParams
+from salience_schema import APPLICATION_ID, migrations, signet_views
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+_LOCK_WAIT_MS = 1000
+
+# What the views read. Signet's schema grew over its versions, and any of these may be missing.
+_SIGNET_COLUMNS = {
+    "memories": "id content project tags created_at importance pinned access_count is_deleted",
+    "embeddings": "source_id source_type vector created_at",
+    "entities": "id name",
+    "entity_aspects": "id agent_id entity_id name",
+    "entity_attributes": "id agent_id memory_id aspect_id kind importance status superseded_by created_at",
+    "session_scores": "session_key score confidence created_at",
+    "session_memories": "session_key memory_id source rank was_injected relevance_score agent_relevance_score "
+    "fts_hit_count created_at entity_slot aspect_slot is_constraint structural_density",
+    "predictor_comparisons": "id agent_id session_key predictor_ndcg baseline_ndcg predictor_won margin alpha "
+    "ema_updated focal_entity_id focal_entity_name project candidate_count traversal_count constraint_count "
+    "created_at",
+    "predictor_training_log": "id agent_id model_version loss sample_count duration_ms canary_ndcg "
+    "canary_ndcg_delta canary_score_variance canary_topk_churn created_at",
+}
+
+
+def connect_read_only(path: Path) -> apsw.Connection:
+    """Leaves no trace: SQLite would create, and leave, a log beside a WAL database that nobody has open."""
+    unused_wal = False
+    if not Path(f"{path}-wal").exists():
+        with path.open("rb") as file:
+            unused_wal = file.read(19)[18:] == b"\2"
+    uri = f"{path.resolve().as_uri()}?immutable={int(unused_wal)}"
+    db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    db.set_busy_timeout(_LOCK_WAIT_MS)
+    return db
+
+
+def is_ours(db: apsw.Connection) -> bool:
+    return bool(db.pragma("application_id") == APPLICATION_ID)
+
+
+@contextmanager
+def snapshot(path: Path, field: str = "db_path") -> Iterator[apsw.Connection]:
+    """One consistent view of the file, in the shape of our store."""
+    if not path.is_file():
+        raise BadParams(f"{field}: there is no file at {path}")
+    try:
+        with closing(connect_read_only(path)) as db, db:
+            if not is_ours(db):
+                _view_as_ours(db, f"{field}: {path}")
+            elif db.pragma("user_version") != len(migrations()):
+                raise BadParams(f"{field}: {path} is from another version of Salience; open it with --db")
+            yield db
+    except apsw.NotADBError:
+        raise BadParams(f"{field}: {path} is not a SQLite database") from None
+
+
+def _view_as_ours(db: apsw.Connection, label: str) -> None:
+    # Tables are probed by name: a look at Signet's vec0 table fails without its extension.
+    present = {
+        table: {row[0] for row in db.execute("SELECT name FROM pragma_table_info(?, 'main')", (table,))}
+        for table in _SIGNET_COLUMNS
+    }
+    if not {"id", "content"} <= present["memories"]:
+        raise BadParams(f"{label} is neither a Signet file nor a Salience store")
+    db.create_scalar_function("instant", _instant, 1, deterministic=True)
+    db.create_scalar_function("number", _number, 1, deterministic=True)
+    db.pragma("temp_store", "memory")
+    for table, wanted in _SIGNET_COLUMNS.items():
+        columns = ", ".join(name if name in present[table] else f"NULL AS {name}" for name in wanted.split())
+        rest = f"rowid AS written FROM main.{table}" if present[table] else "0 AS written WHERE 0"
+        db.execute(f"CREATE TEMP VIEW signet_{table} AS SELECT {columns}, {rest}")
+    db.execute(signet_views())
+
+
+def _instant(*values: object) -> str | None:
+    return stamp(moment) if (moment := parsed(values[0])) else None
+
+
+def _number(*values: object) -> float | None:
+    return values[0] if isinstance(values[0], int | float) and math.isfinite(values[0]) else None

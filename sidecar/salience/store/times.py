@@ -1,0 +1,24 @@
+"""Times as the store spells them: UTC text of one width, so that text order is time order."""
+
+from datetime import UTC, datetime
+
+from salience_protocol.values import Instant, format_time
+
+DAY_S = 86_400
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def shown(stamped: str | None) -> str | None:
+    """A stored time as the wire spells it."""
+    return None if stamped is None else format_time(datetime.fromisoformat(stamped))
+
+
+def parsed(value: object) -> Instant | None:
+    """A time from a host's file, or None for whatever is not one."""
+    try:
+        return Instant.from_wire(value)
+    except ValueError:
+        return None

@@ -1,0 +1,185 @@
+"""The vector accessor: the only code that knows how vectors lie in a BLOB or a matrix.
+
+Ours are unit vectors, stored as a float32 scale and int8 codes. A host's are little-endian float32.
+"""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import apsw
+import numpy as np
+from msgspec import Struct
+
+from salience.arrays import Floats, Ints, Mask, best_first, unit
+from salience.store.rows import listed, pairs
+from salience_protocol.errors import BadParams
+from salience_protocol.values import Vector
+
+HOST = "host"  # The embedder of vectors that a host made.
+VectorTable = Literal["embeddings", "chunk_embeddings"]
+
+# Sign bits find this many rows for each one wanted, and the codes then rank them.
+_OVERSAMPLING = 16
+
+
+@functools.cache
+def _layout(width: int) -> np.dtype[np.void]:
+    return np.dtype([("scale", "<f4"), ("codes", "i1", (width,))])
+
+
+def pack(vectors: Floats) -> bytes:
+    """One vector, or the rows of a matrix."""
+    rows = np.atleast_2d(vectors)
+    packed = np.empty(len(rows), _layout(rows.shape[1]))
+    packed["scale"] = np.maximum(np.abs(rows).max(axis=1), 1e-12) / 127
+    packed["codes"] = np.rint(rows / packed["scale"][:, None])
+    return packed.tobytes()
+
+
+def _floats(packed: np.ndarray[Any, np.dtype[np.void]]) -> Floats:
+    rows: Floats = packed["codes"].astype(np.float32)
+    rows *= packed["scale"][:, None]
+    return rows
+
+
+def unpack(blob: bytes) -> Floats:
+    """The one vector in `blob`."""
+    vector: Floats = _floats(np.frombuffer(blob, _layout(len(blob) - 4)))[0]
+    return vector
+
+
+def from_host(rows: Sequence[Vector | None], width: int, field: str) -> Floats:
+    """Unit rows. One that is missing, or of another width, is zeros."""
+    zeros = bytes(4 * width)
+    packed = b"".join(row.packed if row and len(row) == width else zeros for row in rows)
+    odd = b"".join(row.packed for row in rows if row and len(row) != width)
+    matrix = np.frombuffer(packed, "<f4").reshape(len(rows), width)
+    with np.errstate(all="ignore"):
+        is_moderate = np.isfinite(np.vdot(matrix, matrix))
+    if not (is_moderate or np.isfinite(matrix).all()) or not np.isfinite(np.frombuffer(odd, "<f4")).all():
+        raise BadParams(f"{field}: holds NaN or infinity; send finite numbers")
+    return unit(matrix) if is_moderate else unit(matrix.astype(np.float64)).astype(np.float32)
+
+
+def to_host(vector: Floats) -> Vector:
+    return Vector(vector.astype("<f4").tobytes())
+
+
+class Packed(Struct):
+    """A text's vectors, ready to be stored."""
+
+    embedder: str
+    vector: bytes
+    word_vectors: bytes | None = None
+
+
+def save(db: apsw.Connection, table: VectorTable, key: int, packed: Packed) -> None:
+    db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", (key, packed.embedder, packed.vector))
+    if packed.word_vectors is not None:
+        db.execute(
+            "INSERT OR IGNORE INTO word_embeddings VALUES (?, ?, ?)",
+            (key, packed.embedder, packed.word_vectors),
+        )
+
+
+def drop_others(db: apsw.Connection, table: VectorTable, keys: Iterable[int], embedder: str) -> None:
+    db.execute(
+        f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?)) AND embedder != ?",
+        (listed(keys), embedder),
+    )
+
+
+def _blobs(db: apsw.Connection, table: VectorTable, keys: Iterable[Any], embedder: str) -> dict[Any, Any]:
+    return pairs(
+        db,
+        f"SELECT key, vector FROM {table} WHERE key IN (SELECT value FROM json_each(:keys)) AND embedder = :embedder",
+        {"keys": listed(keys), "embedder": embedder},
+    )
+
+
+def memory_vectors(db: apsw.Connection, keys: Sequence[Any], embedder: str, width: int) -> Floats:
+    """Unit rows for memories of our store or of a Signet file. A missing or unusable one is zeros."""
+    blobs, matrix = _blobs(db, "embeddings", keys, embedder), np.zeros((len(keys), width), np.float32)
+    for row, key in enumerate(keys):
+        blob = blobs.get(key)
+        if embedder != HOST and blob:
+            matrix[row] = unpack(blob)
+        elif isinstance(blob, bytes) and len(blob) == 4 * width:
+            matrix[row] = np.frombuffer(blob, "<f4")
+    with np.errstate(all="ignore"):
+        matrix[~np.isfinite(np.einsum("ij,ij->i", matrix, matrix))] = 0
+    return unit(matrix)
+
+
+def newest_embedder(db: apsw.Connection) -> tuple[str, int] | None:
+    """The embedder of the newest vector in one of our stores, and its width."""
+    row = db.execute("SELECT embedder, length(vector) - 4 FROM embeddings ORDER BY key DESC LIMIT 1").fetchone()
+    return (row[0], row[1]) if row else None
+
+
+def word_matches(db: apsw.Connection, keys: Ints, embedder: str, words: Floats) -> tuple[Floats, Floats]:
+    """Late interaction between `words` and each memory's words (ColBERT's MaxSim), in both directions.
+
+    First, (words, keys): each word's best cosine in each memory. Then, for each memory, the mean of its own
+    words' best cosines among `words`. A memory without vectors gets zeros.
+    """
+    blobs = pairs(
+        db,
+        """SELECT key, vectors FROM word_embeddings
+        WHERE key IN (SELECT value FROM json_each(:keys)) AND embedder = :embedder""",
+        {"keys": listed(keys), "embedder": embedder},
+    )
+    ordered, layout = [blobs.get(key, b"") for key in keys.tolist()], _layout(words.shape[1])
+    counts = np.array([len(blob) // layout.itemsize for blob in ordered], np.intp)
+    best, echo = np.zeros((len(words), len(keys)), np.float32), np.zeros(len(keys), np.float32)
+    if counts.any() and len(words):
+        packed, starts = np.frombuffer(b"".join(ordered), layout), (counts.cumsum() - counts)[counts > 0]
+        cosines = words @ packed["codes"].astype(np.float32).T * packed["scale"]
+        best[:, counts > 0] = np.maximum.reduceat(cosines, starts, axis=1)
+        echo[counts > 0] = np.add.reduceat(cosines.max(axis=0), starts) / counts[counts > 0]
+    return best, echo
+
+
+class VectorMatrix:
+    """A table's vectors in memory, by an index's places: int8 codes, and sign bits for a first pass."""
+
+    def __init__(self, table: VectorTable, embedder: str, width: int) -> None:
+        self._table, self.embedder = table, embedder
+        self._packed = np.zeros(0, _layout(width))
+        self._signs = np.zeros((-(-width // 64), 0), np.uint64)  # A row for each 64 dimensions.
+
+    def resize(self, capacity: int) -> None:
+        packed, signs = self._packed[:capacity], self._signs[:, :capacity]
+        self._packed = np.zeros(capacity, packed.dtype)
+        self._signs = np.zeros((len(signs), capacity), np.uint64)
+        self._packed[: len(packed)], self._signs[:, : len(packed)] = packed, signs
+
+    def load(self, db: apsw.Connection, places: Ints, keys: Ints) -> None:
+        blobs, zeros = _blobs(db, self._table, keys, self.embedder), bytes(self._packed.itemsize)
+        packed = np.frombuffer(b"".join(blobs.get(key, zeros) for key in keys.tolist()), self._packed.dtype)
+        self._packed[places], self._signs[:, places] = packed, self._sign_bits(packed["codes"]).T
+
+    def has(self, places: Ints) -> Mask:
+        present: Mask = self._packed["scale"][places] > 0
+        return present
+
+    def rows(self, places: Ints) -> Floats:
+        """A missing vector is zeros."""
+        return _floats(self._packed.take(places))
+
+    def nearest(self, vector: Floats, among: Mask, count: int) -> Ints:
+        """The places, best first, of about the `count` closest."""
+        places = np.flatnonzero(among)
+        if len(places) > (wanted := count * _OVERSAMPLING):
+            agreement = np.zeros(len(among), np.int16)
+            for signs, bits in zip(self._signs, self._sign_bits(vector[None])[0], strict=True):
+                agreement -= np.bitwise_count(signs[: len(among)] ^ bits)
+            places = places[best_first(agreement[places], wanted)]
+        places = places[self.has(places)]
+        return places[best_first(self.rows(places) @ vector, count)]
+
+    def _sign_bits(self, rows: Floats) -> Ints:
+        padded = np.zeros((len(rows), 64 * len(self._signs)), bool)
+        padded[:, : rows.shape[1]] = rows > 0
+        return np.packbits(padded, axis=1).view(np.uint64)

@@ -1,0 +1,1 @@
+"""Words, search terms and markup. Pure functions of strings."""

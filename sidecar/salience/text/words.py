@@ -1,0 +1,56 @@
+"""What the embedder and the keyword index agree to call a word."""
+
+import re
+import unicodedata
+
+from salience.text import stop_words
+
+# By what it is not, since `\w` would cut words at the combining marks of Indic and Thai scripts.
+_SEPARATORS = (
+    r"\s\x00-/:-@\[-`{-\xbf×÷\u060c\u061b\u061f\u0964\u0965\u2000-\u2bff\u3000-\u3004\u3008-\u3020\u30fb"
+    r"\ufe00-\ufe6f\ufeff\ufffd\U0001f000-\U0001faff"
+)
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(f"[{UNSPACED}]+|[^{_SEPARATORS}{UNSPACED}]+")
+_WORD_OR_MARK = re.compile(rf"{_WORD.pattern}|\S")
+_LATIN = re.compile(r"[0-9a-z\xdf-\u024f\u1e00-\u1eff]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*")
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def words(text: str) -> list[str]:
+    """Folded words. In a script without spaces, a whole run is one."""
+    return _WORD.findall(fold(text))
+
+
+def words_and_marks(text: str) -> list[str]:
+    """As written, for the embedder, which reads punctuation too."""
+    return _WORD_OR_MARK.findall(unicodedata.normalize("NFKC", text))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
+
+
+def is_stop_word(word: str) -> bool:
+    return word in stop_words.ENGLISH or word in stop_words.OTHER_LANGUAGES
+
+
+def is_latin(word: str) -> bool:
+    return _LATIN.fullmatch(word) is not None
+
+
+def has_meaning(word: str) -> bool:
+    """Whether a folded word's vector is worth comparing. MiniLM finds all words of other scripts alike."""
+    return is_latin(word) and not is_stop_word(word)
+
+
+def ends(text: str, size_bytes: int) -> str:
+    """The first and the last `size_bytes` of a long text."""
+    data = text.encode()
+    if len(data) <= 2 * size_bytes:
+        return text
+    return (data[:size_bytes] + b"\n" + data[-size_bytes:]).decode(errors="ignore")
