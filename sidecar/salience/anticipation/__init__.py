@@ -1,0 +1,1 @@
+"""What will be needed before it is asked for: predictions, their weights, simulation and focus."""

@@ -1,0 +1,38 @@
+"""A session's focus: a vector that follows the agent's replies, and fades without them."""
+
+from datetime import datetime
+
+import apsw
+from msgspec import Struct
+
+from salience.arrays import Floats, unit
+from salience.store import vectors
+from salience.store.times import stamp
+
+_HALF_LIFE_S = 30 * 60
+_KEPT_PER_REPLY = 0.5
+
+
+class Focus(Struct):
+    vector: Floats
+    strength: float  # 1 just after a reply.
+
+
+def load(db: apsw.Connection, agent_id: str, session_id: str, embedder: str, now: datetime) -> Focus | None:
+    row = db.execute(
+        "SELECT vector, updated_at FROM session_focus WHERE agent_id = ? AND session_id = ? AND embedder = ?",
+        (agent_id, session_id, embedder),
+    ).fetchone()
+    if row is None:
+        return None
+    age_s = max(0.0, (now - datetime.fromisoformat(row[1])).total_seconds())
+    return Focus(vectors.unpack(row[0]), 0.5 ** (age_s / _HALF_LIFE_S))
+
+
+def move(db: apsw.Connection, agent_id: str, session_id: str, embedder: str, reply: Floats, now: datetime) -> None:
+    if old := load(db, agent_id, session_id, embedder, now):
+        reply = unit(reply + _KEPT_PER_REPLY * old.strength * old.vector)
+    db.execute(
+        "INSERT OR REPLACE INTO session_focus VALUES (NULL, ?, ?, ?, ?, ?)",
+        (agent_id, session_id, embedder, vectors.pack(reply), stamp(now)),
+    )

@@ -1,0 +1,1 @@
+"""Storing and forgetting memories, and the graph and features that follow from them."""

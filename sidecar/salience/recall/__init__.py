@@ -1,0 +1,1 @@
+"""Recall: gather, rank, gate, cool down, render, log, and learn from what helped."""

@@ -1,0 +1,78 @@
+"""Getting recalls into the log without ever waiting for another process's lock."""
+
+import logging
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import apsw
+
+from salience.engine import Engine, Part
+from salience.recall import log
+from salience.recall.entry import Entry
+from salience.store.tsid import COUNTER_BITS, tsid_at
+from salience_protocol.errors import WorkFailed
+
+_RETRY_S = 0.1
+_MOST_UNWRITTEN = 1000
+
+logger = logging.getLogger(__name__)
+
+
+class Journal(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.unwritten: dict[str, Entry] = {}
+        self._obstacle = ""
+        self._retry_at = 0.0
+
+    @contextmanager
+    def writing(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
+        """A write that sees every recall so far."""
+        with self.engine.store.write(wait=wait) as db:
+            for recall_id, entry in self.unwritten.items():
+                log.insert(db, recall_id, entry)
+            yield db
+        self.unwritten.clear()
+
+    def add(self, entry: Entry) -> str:
+        """Returns the recall's id."""
+        try:
+            with self.writing(wait=False) as db:
+                log.insert(db, recall_id := self.engine.store.new_id(entry.now), entry)
+        except (apsw.BusyError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError) as error:
+            self._postpone(error)
+            # The store's counter is out of reach, and a rival may be in the same plight.
+            recall_id = tsid_at(entry.now, secrets.randbits(COUNTER_BITS))
+            self.unwritten[recall_id] = entry
+            if len(self.unwritten) > _MOST_UNWRITTEN:
+                logger.warning("recall %s is never logged: %s", oldest := next(iter(self.unwritten)), error)
+                del self.unwritten[oldest]
+        return recall_id
+
+    def flush(self, *, wait: bool = False) -> None:
+        if self.unwritten:
+            try:
+                with self.writing(wait=wait):
+                    pass
+            except (apsw.Error, WorkFailed) as error:
+                self._postpone(error)
+
+    def tend(self, *, idle: bool) -> float | None:
+        if time.monotonic() >= self._retry_at:
+            self.flush()
+        return max(0.0, self._retry_at - time.monotonic()) if self.unwritten else None
+
+    def warnings(self) -> list[str]:
+        return [f"{len(self.unwritten)} recalls are not in the log: {self._obstacle}"] * bool(self.unwritten)
+
+    def close(self) -> None:
+        self.flush(wait=self.engine.options.waits_at_exit)
+        for warning in self.warnings():
+            logger.warning(warning)
+
+    def _postpone(self, error: Exception) -> None:
+        is_lock = isinstance(error, apsw.BusyError | WorkFailed)
+        self._obstacle = "another process holds the store's lock" if is_lock else f"the disk may be full ({error})"
+        self._retry_at = time.monotonic() + (_RETRY_S if is_lock else 50 * _RETRY_S)

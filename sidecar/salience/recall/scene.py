@@ -1,0 +1,155 @@
+"""What a recall knows: first of its query, then of its candidates. Each measure is worked out once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import apsw
+import numpy as np
+from msgspec import Struct
+
+from salience.anticipation.focus import Focus
+from salience.arrays import Floats, Ints, Mask
+from salience.ranking.metrics import standardised
+from salience.recall.dates import named_period
+from salience.recall.entities import named_entities
+from salience.recall.experience import Experience
+from salience.search.index import NO_NAME, Index
+from salience.search.query import Passage
+from salience.store import vectors
+
+# What a shared term counts for, as a cosine: beside a word's vector, and in place of one.
+_SHARED_TERM, _SHARED_TERM_ALONE = 0.55, 0.8
+_LIKENESS_SHARPNESS = 7
+
+
+class Sessions(Struct):
+    """For each place, that of the memory written just before and after it in its session, or -1."""
+
+    before: Ints
+    after: Ints
+
+
+def sessions(index: Index) -> Sessions:
+    members = np.flatnonzero(index["alive"] & (index["session"] != NO_NAME))
+    members = members[np.argsort(index["session"][members], kind="stable")]
+    together = np.diff(index["session"][members]) == 0
+    earlier, later = members[:-1][together], members[1:][together]
+    found = Sessions(np.full(len(index), -1, np.int32), np.full(len(index), -1, np.int32))
+    found.before[later], found.after[earlier] = earlier, later
+    return found
+
+
+@dataclass
+class Ask:
+    db: apsw.Connection
+    index: Index
+    visible: Mask
+    passages: list[Passage]
+    now: datetime
+    experience: Experience
+    project_weights: Floats
+    focus: Focus | None
+
+    @property
+    def text(self) -> str:
+        return self.passages[0].text
+
+    @cached_property
+    def entities(self) -> list[int]:
+        return named_entities(self.index, self.text)
+
+    @cached_property
+    def period_s(self) -> tuple[float, float] | None:
+        period = named_period(self.text, self.now)
+        return period and (period[0].timestamp(), period[1].timestamp())
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """For each label, how like this query its own was: 1 for the same, near 0 for another topic."""
+        cosines = self.experience.cosines(self.passages[0].vector) * self.passages[0].legibility
+        likeness: Floats = np.exp(_LIKENESS_SHARPNESS * (cosines - 1))
+        return likeness[self.experience.lessons]
+
+
+class Match(Struct):
+    """A passage against the candidates."""
+
+    passage: Passage
+    similarity: Floats
+    held: Mask  # (terms, candidates)
+    best: Floats  # (terms, candidates): each term's best match in each.
+    echo: Floats  # How much of each candidate the passage touches on.
+
+
+@dataclass
+class Scene:
+    ask: Ask
+    places: Ints
+
+    def __getitem__(self, column: str) -> Floats:
+        return self.ask.index[column][self.places]
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        return [self._match(passage) for passage in self.ask.passages]
+
+    @cached_property
+    def vectors(self) -> Floats | None:
+        return self.ask.index.vectors.rows(self.places) if self.ask.index.vectors else None
+
+    @cached_property
+    def cosines(self) -> Floats:
+        """(candidates, candidates), among those that the model can read."""
+        if self.vectors is None or self.ask.passages[0].legibility < 1:
+            return np.zeros((len(self.places), len(self.places)))
+        return self.vectors @ self.vectors.T
+
+    @cached_property
+    def is_named(self) -> Mask:
+        return np.isin(self["entity"], self.ask.entities)
+
+    @cached_property
+    def keywords(self) -> Floats:
+        return _best_of([match.passage.bm25[self.places] for match in self.matches], least_spread=0.5)
+
+    @cached_property
+    def meaning(self) -> Floats:
+        return _best_of([match.similarity for match in self.matches], least_spread=0.05)
+
+    @cached_property
+    def word_match(self) -> Floats:
+        means = [m.passage.idf @ m.best / max(m.passage.idf.sum(), 1e-9) for m in self.matches]
+        return _best_of(means, least_spread=0.03)
+
+    @cached_property
+    def relevance(self) -> Floats:
+        """By the text alone, and 0 for a candidate that is no better than the average."""
+        fused: Floats = np.maximum(0.6 * self.word_match + 0.2 * self.keywords + 0.2 * self.meaning, 0)
+        return fused
+
+    def relevance_at(self, places: Ints) -> Floats:
+        """0 where a place is -1, or no candidate's."""
+        order = np.argsort(self.places)
+        at = order[np.minimum(np.searchsorted(self.places, places, sorter=order), len(order) - 1)]
+        return np.where(self.places[at] == places, self.relevance[at], 0.0)
+
+    def tally(self, amounts: Floats) -> Floats:
+        """An amount for each of the experience's labels, summed for each candidate."""
+        experience = self.ask.experience
+        return experience.at_keys(experience.by_memory(amounts), self.ask.index["key"][self.places])
+
+    def _match(self, passage: Passage) -> Match:
+        index, held = self.ask.index, passage.held(self.places)
+        best, echo = _SHARED_TERM_ALONE * held, np.zeros(len(self.places), np.float32)
+        if index.vectors and passage.word_vectors is not None:
+            keys = index["key"][self.places]
+            cosines, echo = vectors.word_matches(self.ask.db, keys, index.vectors.embedder, passage.word_vectors)
+            is_compared = np.outer(passage.word_vectors.any(axis=1), index.vectors.has(self.places))
+            best = np.where(is_compared, np.maximum(cosines, _SHARED_TERM * held), best)
+        return Match(passage, passage.similarity(self.places), held, best, echo)
+
+
+def _best_of(by_passage: list[Floats], least_spread: float) -> Floats:
+    best: Floats = standardised(np.column_stack(by_passage), least_spread).max(axis=1)
+    return best

@@ -1,0 +1,1 @@
+"""Whether learning wins: comparisons against a baseline, and training runs."""

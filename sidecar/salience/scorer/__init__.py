@@ -1,0 +1,1 @@
+"""Signet's scorer: `score`, `train`, retraining from logs, and the checkpoint."""

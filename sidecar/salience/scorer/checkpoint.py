@@ -1,0 +1,70 @@
+"""The checkpoint file: a magic number, a format number, a CRC-32, then the models in MessagePack."""
+
+import itertools
+import struct
+import zlib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from salience.files import replacing
+from salience.ranking.learner import Model
+from salience.store.foreign import SQLITE_MAGIC
+from salience.store.models import decoder, encode
+from salience_protocol.errors import WorkFailed
+
+_MAGIC, _SIGNETS_MAGIC, _FORMAT = b"SLNC", b"SGPT", 1
+_HEADER = struct.Struct("<4sII")
+
+
+class Checkpoint(Struct):
+    models: dict[str, Model] = {}
+    # It took the place of the Rust original's. Signet calls `score` only while `trained` stays true.
+    inherited: bool = False
+    flags: int = 0
+
+
+def load(path: Path) -> tuple[Checkpoint, str | None]:
+    """The checkpoint, or a fresh one and a warning that says where the unreadable file went."""
+    if not path.exists():
+        return Checkpoint(), None
+    _refuse_if_precious(path, data := path.read_bytes())
+    if data.startswith(_SIGNETS_MAGIC):
+        kept, fresh = _set_aside(path, "signet"), Checkpoint(inherited=True)
+        save(path, fresh)
+        return fresh, f"the checkpoint was written by Signet's own predictor; it is kept as {kept}"
+    try:
+        magic, _, checksum = _HEADER.unpack_from(data)
+        if magic == _MAGIC and zlib.crc32(body := data[_HEADER.size :]) == checksum:
+            return decoder(Checkpoint)(body), None
+    except (struct.error, msgspec.DecodeError):
+        pass
+    return (
+        Checkpoint(),
+        f"the checkpoint is damaged, so learning starts afresh; it is kept as {_set_aside(path, 'damaged')}",
+    )
+
+
+def save(path: Path, checkpoint: Checkpoint) -> None:
+    if path.exists():
+        _refuse_if_precious(path, b"")
+        with path.open("rb") as file:
+            _refuse_if_precious(path, start := file.read(len(SQLITE_MAGIC)))
+        if start.startswith(_SIGNETS_MAGIC):
+            _set_aside(path, "signet")
+    body = encode(checkpoint)
+    with replacing(path) as draft:
+        draft.write_bytes(_HEADER.pack(_MAGIC, _FORMAT, zlib.crc32(body)) + body)
+
+
+def _refuse_if_precious(path: Path, start: bytes) -> None:
+    if not path.is_file() or start.startswith(SQLITE_MAGIC):
+        raise WorkFailed(f"{path} is a database or a folder, not a checkpoint; choose another path")
+    if start.startswith(_MAGIC) and len(start) >= _HEADER.size and _HEADER.unpack_from(start)[1] > _FORMAT:
+        raise WorkFailed(f"{path} was written by a newer Salience; upgrade, or choose another path")
+
+
+def _set_aside(path: Path, reason: str) -> Path:
+    names = (path.with_name(f"{path.name}.{reason}-{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
