@@ -1,0 +1,87 @@
+"""Cutting a file into chunks that follow its sections."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from msgspec import Struct
+
+from salience.text.front_matter import split_front_matter
+
+_CHUNK_BYTES, _OVERLAP_BYTES = 4 * 300, 4 * 50
+_MARKDOWN_SUFFIXES = ".md", ".markdown", ".mdx"
+_RST_TITLE = re.compile(
+    r"(?:\A|(?<=\n\n))(?P<over>([^\w\s])\2{2,}\n)?(?P<title>.{1,200})\n(?P<mark>[^\w\s])(?P=mark){2,} *$",
+    re.MULTILINE,
+)
+
+
+class Piece(Struct):
+    """A chunk. `start` and `stop` count characters, and lines count from 1."""
+
+    start: int
+    stop: int
+    first_line: int
+    last_line: int
+    heading: str
+    text: str
+
+
+class _Title(Struct):
+    start: int
+    stop: int
+    level: int
+    text: str
+
+
+def cut(text: str, suffix: str) -> list[Piece]:
+    from semantic_text_splitter import MarkdownSplitter, TextSplitter
+
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    is_markdown = suffix.lower() in _MARKDOWN_SUFFIXES
+    start = len(text) - len(split_front_matter(text)[1]) if is_markdown else 0
+    if is_markdown:
+        titles = _markdown_titles(text[start:], line_starts[text.count("\n", 0, start) :])
+    else:
+        titles = _rst_titles(text) if suffix.lower() == ".rst" else []
+
+    pieces = []
+    for heading, offset, body in _sections(text, start, titles):
+        # The splitter counts characters many times faster than it calls back to count tokens.
+        per_byte = len(body) / len(body.encode())
+        kind = MarkdownSplitter if is_markdown else TextSplitter
+        for at, chunk in kind(int(_CHUNK_BYTES * per_byte), int(_OVERLAP_BYTES * per_byte)).chunk_indices(body):
+            first, last = offset + at, offset + at + len(chunk)
+            lines = bisect_right(line_starts, first), bisect_right(line_starts, last - 1)
+            pieces.append(Piece(first, last, *lines, heading, chunk))
+    return pieces
+
+
+def _markdown_titles(body: str, line_starts: list[int]) -> list[_Title]:
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().disable("inline").parse(body)
+    return [
+        _Title(line_starts[token.map[0]], line_starts[token.map[1]], int(token.tag[1]), inline.content)
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
+def _rst_titles(text: str) -> list[_Title]:
+    """Levels go by the order in which each style of adornment first appears."""
+    levels: dict[tuple[str, bool], int] = {}
+    return [
+        _Title(*m.span(), levels.setdefault((m["mark"], bool(m["over"])), len(levels)), m["title"].strip())
+        for m in _RST_TITLE.finditer(text)
+    ]
+
+
+def _sections(text: str, start: int, titles: list[_Title]) -> Iterator[tuple[str, int, str]]:
+    """Each body that is not blank, with its heading and its offset."""
+    path: list[_Title] = []
+    for title in [*titles, _Title(len(text), len(text), 0, "")]:
+        if (body := text[start : title.start]).strip():
+            yield " > ".join(" ".join(above.text.split())[:200] for above in path), start, body
+        path, start = [*(above for above in path if above.level < title.level), title], title.stop

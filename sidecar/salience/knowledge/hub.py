@@ -1,0 +1,76 @@
+"""Asking a hub. It is sent a vector, never text, and can cost no more than a second and a warning."""
+
+import time
+from concurrent.futures import Future
+from urllib.parse import parse_qs, urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from salience.engine import Engine, Part
+from salience.threads import in_background
+from salience_protocol.common import count_tokens
+from salience_protocol.knowledge import Chunk, HubQuery, HubReply
+from salience_protocol.values import to_wire
+
+ROUTE = "/api/hub/search"
+_PATIENCE_S = 1.0
+_LARGEST_REPLY_BYTES = 4 << 20
+
+
+def address(url: str) -> str:
+    """Without its token, for showing."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+class Hub(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._url = engine.settings.hub or ""
+        self._asking: Future[list[Chunk]] | None = None
+        self._asked_at = 0.0
+        self._failure: str | None = None
+
+    def ask(self, query: HubQuery) -> None:
+        """Start asking. While an earlier question still hangs, no new one is sent."""
+        if self._asking is None or self._asking.done():
+            self._asking, self._asked_at = in_background(lambda: _post(self._url, query)), time.monotonic()
+
+    def answer(self) -> list[Chunk]:
+        """What the hub found. If it failed: nothing, and `warnings` says why."""
+        assert self._asking
+        try:
+            chunks = self._asking.result(max(0.0, self._asked_at + _PATIENCE_S - time.monotonic()))
+        except Exception as error:  # Whatever a stranger's server does, the local search stands.
+            reason = "it took over a second" if isinstance(error, TimeoutError) else str(error)[:300]
+            self._failure = f"the hub at {address(self._url)} was left out: {reason}"
+            return []
+        self._failure = None
+        return [replace(chunk, layer="hub", tokens=count_tokens(chunk.text)) for chunk in chunks]
+
+    def warnings(self) -> list[str]:
+        return [self._failure] if self._failure else []
+
+
+def _post(url: str, query: HubQuery) -> list[Chunk]:
+    # Not urllib, which would follow a redirect, or a proxy setting, to a host that the user never named.
+    from http.client import HTTPConnection, HTTPSConnection
+
+    parts = urlsplit(url)
+    kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+    headers = {"Content-Type": "application/json"}
+    if token := parse_qs(parts.query or parts.fragment).get("token"):
+        headers["Authorization"] = f"Bearer {token[0]}"
+    connection = kind(parts.hostname or "", parts.port, timeout=_PATIENCE_S)
+    try:
+        connection.request(
+            "POST", parts.path.rstrip("/") + ROUTE, msgspec.json.encode(query, enc_hook=to_wire), headers
+        )
+        with connection.getresponse() as response:
+            body = response.read(_LARGEST_REPLY_BYTES)
+    finally:
+        connection.close()
+    if response.status != 200:
+        raise ConnectionError(f"it answered {response.status} {body.decode(errors='replace')!r}")
+    return msgspec.json.decode(body, type=HubReply).chunks

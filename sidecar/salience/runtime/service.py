@@ -1,0 +1,52 @@
+"""The engine and the method table, as the main loop sees them."""
+
+import logging
+from collections.abc import Collection
+from typing import Any
+
+from salience import methods
+from salience.engine import Engine
+from salience.rpc.loop import Deadline, Loop
+from salience.runtime.recording import Recorder
+from salience.scorer.models import ScoreModels
+from salience.settings import Options
+from salience_protocol.errors import RpcError
+
+_RETRY_CHORES_S = 30.0
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """`in_order` finishes each long job before the next request."""
+
+    def __init__(self, options: Options, *, in_order: bool = False) -> None:
+        deadline = Deadline()
+        with methods.explained_failures():
+            self.engine = Engine(options, deadline.heed)
+            self.engine.part(ScoreModels)  # A checkpoint that must be refused is refused at the start.
+            self._recorder = Recorder(self.engine, options.record) if options.record else None
+        self.loop = Loop(self, deadline, in_order=in_order)
+
+    @property
+    def methods(self) -> Collection[str]:
+        return methods.METHODS
+
+    def call(self, method: str, params: dict[str, Any]) -> Any:
+        return methods.call(self.engine, method, params)
+
+    def tend(self, *, idle: bool) -> float | None:
+        try:
+            with methods.explained_failures():
+                waits = [part.tend(idle=idle) for part in list(self.engine.parts.values())]
+        except RpcError as error:
+            log.warning("work in the background failed: %s", error)
+            return _RETRY_CHORES_S
+        return min((wait for wait in waits if wait is not None), default=None)
+
+    def answered(self, message: Any, reply: Any) -> None:
+        if self._recorder:
+            self._recorder.append(message, reply)
+
+    def close(self) -> None:
+        self.engine.close()
