@@ -1,0 +1,3 @@
+from salience.hosts.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""The entry point: choose the command, and turn every failure into a message and an exit code."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from argparse import Namespace
+from typing import NoReturn
+
+from salience.hosts.cli import arguments
+from salience.hosts.cli.arguments import WrongUsage
+from salience.hosts.cli.output import printable
+from salience_protocol.errors import RpcError
+
+# The module that has each command's `run_NAME(args)`.
+_MODULES = {
+    "everyday": "remember recall feedback forget list status why import export backup index search call",
+    "serving": "serve replay mcp web",
+    "measuring": "demo eval",
+    "claude_code": "hook setup",
+}
+_COMMANDS = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+
+def main() -> NoReturn:
+    logging.basicConfig(format="salience: %(message)s")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        code = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except WrongUsage as error:
+        code = _complain(error, 2)
+    except BrokenPipeError:  # As in `salience export | head`.
+        code = 1
+    except (RpcError, OSError) as error:
+        code = _complain(error, 1)
+    except ModuleNotFoundError as error:
+        code = _complain(f"this command needs {error.name}; install Salience with its [all] extra", 1)
+    except KeyboardInterrupt:
+        code = 130
+    # Everything is saved by now, and a thread that still reads stdin or runs the model must not delay this.
+    os._exit(code)
+
+
+def _run(words: list[str]) -> int:
+    try:
+        # Bytes that are not UTF-8 arrive as lone surrogates, which no store can hold.
+        args = arguments.build().parse_args([os.fsencode(word).decode(errors="replace") for word in words])
+    except WrongUsage as error:
+        if next((word for word in words if word in _COMMANDS), None) != "hook":
+            raise
+        args = Namespace(command="hook", wrong_usage=error)  # Exit 2 would block the user's prompt.
+    name = args.command or "serve"
+    module = importlib.import_module(f"salience.hosts.cli.{_COMMANDS[name]}")
+    return getattr(module, f"run_{name}")(args) or 0
+
+
+def _complain(message: object, code: int) -> int:
+    print(f"salience: {printable(str(message))}", file=sys.stderr, flush=True)
+    return code

@@ -1,0 +1,1 @@
+"""`salience web`: the dashboard and the report routes, or a hub."""

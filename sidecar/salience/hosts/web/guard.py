@@ -1,0 +1,54 @@
+"""What stands between a request and the routes: its host, its origin, and the token."""
+
+import secrets
+from typing import Any
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from salience.rpc.framing import parse
+
+_LARGEST_BODY_BYTES = 4 << 20
+_SAFETY_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+class OwnOriginOnly:
+    """Keeps other sites' pages out, also where they have pointed their own name at this machine.
+
+    `hosts` is None for a hub on a network, which cannot know its names and relies on its token.
+    """
+
+    def __init__(self, app: ASGIApp, hosts: set[str] | None) -> None:
+        self._app, self._hosts = app, hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        is_own_host = self._hosts is None or headers.get("host", "").lower() in self._hosts
+        is_own_origin = headers.get("origin") in (None, *(f"http://{host}" for host in self._hosts or ()))
+        refusal = JSONResponse({"error": "a foreign Host or Origin; use the URL that `salience web` printed"}, 403)
+        await (self._app if is_own_host and is_own_origin else refusal)(scope, receive, send_safely)
+
+
+async def authorised_body(request: Request, token: str) -> dict[str, Any]:
+    if not secrets.compare_digest(request.headers.get("authorization", "").encode(), f"Bearer {token}".encode()):
+        raise HTTPException(401, "the token is missing or wrong; use the whole URL that `salience web` printed")
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > _LARGEST_BODY_BYTES:
+            raise HTTPException(413, "the body is over 4 MiB")
+    if not isinstance(params := parse(body or b"{}"), dict):
+        raise HTTPException(400, "the body must be a JSON object")
+    return params
