@@ -8,15 +8,15 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+def settle(future: Future[T], work: Callable[[], T]) -> None:
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+
+
 def in_background(work: Callable[[], T]) -> Future[T]:
     """Run `work` on a thread that, unlike an executor's, never holds up the exit."""
     future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=settle, args=(future, work), daemon=True).start()
     return future

@@ -1,13 +1,17 @@
 """A sidecar inside this process, for the command line, MCP, the web server and evaluations."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from salience.engine import Engine
 from salience.runtime.service import Service
 from salience.settings import Options
-from salience.threads import in_background
+from salience.threads import in_background, settle
 from salience_protocol.errors import error_from
+
+T = TypeVar("T")
 
 
 class Embedded:
@@ -41,6 +45,12 @@ class Embedded:
         loop = self._service.loop
         loop.post(partial(loop.handle, {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, respond))
         return result
+
+    def inspect(self, look: Callable[[Engine], T]) -> T:
+        """Run `look` on the loop's thread, between two requests."""
+        result: Future[T] = Future()
+        self._service.loop.post(partial(settle, result, partial(look, self.engine)))
+        return result.result()
 
     def warm_up(self) -> None:
         """Start loading the model, so that the first prompt need not wait for it."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,21 +14,30 @@ from salience_protocol.errors import BadParams, NotJson
 from salience_protocol.memories import AgentMemory
 from salience_protocol.values import format_time
 
-_FIELDS = {name.replace("_", ""): name for name in AgentMemory.__struct_fields__}
 _FLAGS, _LINKS = ("pinned", "simulated", "superseded"), ("id", "supersedes", "caused_by")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 def read_json(text: str, label: str) -> Iterator[Incoming]:
+    for origin, row in json_objects(text, label, AgentMemory.__struct_fields__):
+        try:
+            yield Incoming(convert({name: _value(name, value) for name, value in row.items()}, AgentMemory), origin)
+        except BadParams as error:
+            raise BadParams(f"{origin}: {error}") from None
+
+
+def json_objects(text: str, label: str, fields: Iterable[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object with its origin. A key that is one of `fields` but for its case or spacing becomes that field."""
+    spelled = {name.replace("_", ""): name for name in fields}
     for line_number, row in _rows(text, label):
         origin = f"{label}, line {line_number}"
         if not isinstance(row, dict):
             raise BadParams(f'{origin}: expected an object such as {{"text": "…"}}')
-        try:
-            yield Incoming(convert(_tidied(row), AgentMemory), origin)
-        except BadParams as error:
-            raise BadParams(f"{origin}: {error}") from None
+        tidy = {spelled.get(re.sub(r"[\s_-]", "", key).lower(), key): value for key, value in row.items()}
+        if len(tidy) < len(row):
+            raise BadParams(f"{origin}: a key is given twice, in two spellings; keep one")
+        yield origin, tidy
 
 
 def _rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
@@ -46,16 +55,6 @@ def _rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError, NotJson) as error:
             raise BadParams(f"{label}, line {line_number}: not JSON ({getattr(error, 'msg', error)})") from None
         at = stop
-
-
-def _tidied(row: dict[str, Any]) -> dict[str, Any]:
-    tidy: dict[str, Any] = {}
-    for key, value in row.items():
-        name = _FIELDS.get(re.sub(r"[\s_-]", "", key).lower(), key)
-        if name in tidy:
-            raise BadParams(f"{name}: is given twice; keep one")
-        tidy[name] = _value(name, value)
-    return tidy
 
 
 def _value(name: str, value: Any) -> Any:

@@ -9,6 +9,7 @@ import orjson
 
 # Control codes, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NOTED_EVERY = 500
 
 
 def printable(text: str) -> str:
@@ -32,10 +33,15 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and nothing in a pipe."""
+def progress(unit: str, *, also_in_pipes: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. In a pipe: nothing, or a plain line now and then."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+
+        def note(done: int, total: int) -> None:
+            if also_in_pipes and done % _NOTED_EVERY == 0:
+                print(f"salience: {done} of {total} {unit}", file=sys.stderr)
+
+        yield note
         return
     from tqdm import tqdm
 
