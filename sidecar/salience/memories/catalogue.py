@@ -15,7 +15,7 @@ MEMORIES = Corpus(
     rows_sql="""
         SELECT key, term_count, fingerprint, project, session_id, entity_id, aspect_id,
             unixepoch(created_at, 'subsec'), importance, pinned, kind = 'constraint', flags,
-            access_count, unixepoch(last_accessed, 'subsec'),
+            unicode(substr(text, -1)) IN (0x3f, 0xff1f), access_count, unixepoch(last_accessed, 'subsec'),
             (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'caused_by'),
             (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'dependencies')
         FROM memories AS m WHERE key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY key
@@ -32,6 +32,7 @@ MEMORIES = Corpus(
         "pinned": bool,
         "is_constraint": bool,
         "flags": np.uint8,
+        "is_question": bool,
         "access_count": np.int32,
         "accessed_s": np.float64,  # NaN for never.
         "has_cause": bool,

@@ -66,13 +66,14 @@ def targets(labels: Floats, temperature: float) -> tuple[Floats, Floats] | None:
 
 
 def step(model: Model, terms: Sequence[Term], labels: Floats, temperature: float, size: float = 1.0) -> float:
-    """One AdaGrad step in place, of ListNet's loss (Cao et al., 2007). Returns the loss before it."""
+    """One step in place, of ListNet's loss (Cao et al., 2007). Returns the loss before it."""
     model.steps += 1
     if (wanted := targets(labels, temperature)) is None:
         return 0.0
-    shares, handicaps = wanted
+    ideal, handicaps = wanted
     logs = log_softmax(total_scores(model.weights, terms) + handicaps)
-    residual = size * (np.exp(logs) - shares)
+    shares = np.exp(logs)
+    residual = size * (shares - ideal)
     for term in terms:
-        term.step(model.weights, residual)
-    return float(-shares @ logs)
+        term.step(model.weights, residual, shares)
+    return float(-ideal @ logs)

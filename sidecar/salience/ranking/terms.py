@@ -1,50 +1,56 @@
-"""The kinds of term that a score is the sum of. Each scores a list, and takes its own AdaGrad step.
+"""The kinds of term that a score is the sum of. Each scores a list, and takes its own step.
 
-`residual` is the gradient of the loss by each candidate's score.
+In a step, `shares` is the softmax of the scores, and `residual` the gradient of the loss by each score.
 """
 
-from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
 
 from salience.arrays import Floats, Ints
-from salience.ranking.weights import FIRST_SUM, Weights
+from salience.ranking.weights import Weights
 
 SLOT_COUNT = 256
-_UNTAUGHT = 0.0, FIRST_SUM
+_CURVATURE_KEPT = 0.999  # Old evidence fades, so that the weights can follow a change.
 
 
 class Term(Protocol):
     def scores(self, weights: Weights) -> Floats: ...
-    def step(self, weights: Weights, residual: Floats) -> None: ...
+    def step(self, weights: Weights, residual: Floats, shares: Floats) -> None: ...
 
 
 class Signals(Struct):
-    """Named numbers, each with a weight. `values` is (candidates, names)."""
+    """Named numbers, each with a weight. `values` is (candidates, names).
 
-    names: Sequence[str]
+    They are few and correlated, so they take an online Newton step (Hazan et al., 2007), which settles sooner
+    than AdaGrad. `stiffness` is how much evidence the prior is worth.
+    """
+
+    names: list[str]
     values: Floats
     priors: Floats
-    rate: float
+    stiffness: float
 
     def coefficients(self, weights: Weights) -> Floats:
-        corrections: Floats = np.array([weights.scalars.get(name, _UNTAUGHT)[0] for name in self.names])
-        return self.priors + corrections
+        return self.priors + weights.corrections_of(self.names)
 
     def scores(self, weights: Weights) -> Floats:
         return self.values @ self.coefficients(weights)
 
-    def step(self, weights: Weights, residual: Floats) -> None:
-        for name, gradient in zip(self.names, (residual @ self.values).tolist(), strict=True):
-            value, total = weights.scalars.get(name, _UNTAUGHT)
-            total += gradient * gradient
-            weights.scalars[name] = value - self.rate * gradient / total**0.5, total
+    def step(self, weights: Weights, residual: Floats, shares: Floats) -> None:
+        centred = self.values - shares @ self.values
+        if self.names != weights.names:
+            places = weights.places_of(self.names)
+            centred = centred @ np.eye(len(weights.names))[places]
+        weights.curvature *= _CURVATURE_KEPT
+        weights.curvature += centred.T * shares @ centred
+        stiffened = weights.curvature + self.stiffness * np.eye(len(weights.names))
+        weights.corrections -= np.linalg.solve(stiffened, residual @ centred)
 
 
 class Slots(Struct):
-    """A weight for each slot and each number of the context. Slots are names, not magnitudes."""
+    """A weight for each slot and each number of the context. Slots are names, not magnitudes. By AdaGrad."""
 
     name: str
     slots: Ints
@@ -56,7 +62,7 @@ class Slots(Struct):
             return np.zeros(len(self.slots))
         return (weights.tables[self.name][0] @ self.context)[self.slots]
 
-    def step(self, weights: Weights, residual: Floats) -> None:
+    def step(self, weights: Weights, residual: Floats, shares: Floats) -> None:
         values, sums = weights.table(self.name, SLOT_COUNT, len(self.context))
         by_slot = np.bincount(self.slots, residual, SLOT_COUNT).astype(np.float32)
         sums += by_slot * by_slot
@@ -66,7 +72,7 @@ class Slots(Struct):
 class Direction(Struct):
     """A learned direction among the candidates' vectors, which turns with the context.
 
-    `vectors` is (candidates, width). The direction is `context` times a (context, width) table.
+    `vectors` is (candidates, width). The direction is `context` times a (context, width) table. By AdaGrad.
     """
 
     name: str
@@ -79,7 +85,7 @@ class Direction(Struct):
             return np.zeros(len(self.vectors))
         return self.vectors @ (self.context @ weights.tables[self.name][0])
 
-    def step(self, weights: Weights, residual: Floats) -> None:
+    def step(self, weights: Weights, residual: Floats, shares: Floats) -> None:
         values, sums = weights.table(self.name, len(self.context), self.vectors.shape[1])
         pull = residual.astype(np.float32) @ self.vectors
         sums += self.context * self.context * (pull @ pull)

@@ -26,7 +26,7 @@ def gather(ask: Ask, wanted: int) -> dict[int, str]:
         if len(found) >= min(len(seen), max(wanted, _FEWEST // 2)):
             break
         visible = visible & ~np.isin(fingerprints, list(found))
-    return dict(found.values())
+    return dict(sorted(found.values()))
 
 
 def _searches(ask: Ask, visible: Mask, wanted: int) -> Iterator[tuple[str, Ints]]:

@@ -25,7 +25,6 @@ _SURPRISE_LIMIT = 2.0  # In log odds: no single feedback decides the trust.
 _DOUBT, _CONVICTION = -6.0, 12.0  # Bounds on the evidence, so that a change in the host's habits shows soon.
 _SCEPTICISM = 1.0
 _ALWAYS = np.ones(1, np.float32)
-RATES = dict(sig=0.3, slot=0.1)
 
 
 class RecallModels(StoredModels, Part):
@@ -45,13 +44,13 @@ class Features(Struct, frozen=True):
 
     def signals(self) -> Signals:
         priors = np.array([PRIORS.get(name, 0.0) for name in self.names])
-        return Signals(self.names, self.values, priors, rate=RATES["sig"])
+        return Signals(self.names, self.values, priors, stiffness=10)
 
     def slots(self) -> list[Slots]:
         entities, aspects = np.array(self.entity_slots, np.intp), np.array(self.aspect_slots, np.intp)
         return [
-            Slots("entity", entities, _ALWAYS, rate=RATES["slot"]),
-            Slots("aspect", aspects, _ALWAYS, rate=RATES["slot"]),
+            Slots("entity", entities, _ALWAYS, rate=0.1),
+            Slots("aspect", aspects, _ALWAYS, rate=0.1),
             Slots("entity*clock", entities, np.array(self.clock, np.float32), rate=0.05),
         ]
 

@@ -21,6 +21,7 @@ from salience.store import vectors
 # What a shared term counts for, as a cosine: beside a word's vector, and in place of one.
 _SHARED_TERM, _SHARED_TERM_ALONE = 0.55, 0.8
 _LIKENESS_SHARPNESS = 7
+_VERSION_COSINE = 0.75
 
 
 class Sessions(Struct):
@@ -85,7 +86,7 @@ class Match(Struct):
 @dataclass
 class Scene:
     ask: Ask
-    places: Ints
+    places: Ints  # The candidates, in rising order.
 
     def __getitem__(self, column: str) -> Floats:
         return self.ask.index[column][self.places]
@@ -106,6 +107,18 @@ class Scene:
         return self.vectors @ self.vectors.T
 
     @cached_property
+    def versions(self) -> Mask:
+        """(candidates, candidates): two that match the query in the same words, and say little else."""
+        held = self.matches[0].held.astype(np.float32)
+        counts = held.sum(axis=0)
+        is_on_point = (counts >= max(1, min(2, len(held)))) & (2 * counts >= len(held))
+        shared = held.T @ held
+        same_terms = (shared == counts) & (shared == counts[:, None]) & is_on_point
+        is_terse = 2 * counts >= self["term_count"]
+        found: Mask = same_terms & ((self.cosines > _VERSION_COSINE) | np.outer(is_terse, is_terse))
+        return found
+
+    @cached_property
     def is_named(self) -> Mask:
         return np.isin(self["entity"], self.ask.entities)
 
@@ -123,16 +136,30 @@ class Scene:
         return _best_of(means, least_spread=0.03)
 
     @cached_property
+    def weakness(self) -> float:
+        """0 if some candidate matches the query's words well, and 1 if none does better than by chance."""
+        whole = self.matches[0]
+        best = float((whole.passage.idf @ whole.best).max() / max(whole.passage.idf.sum(), 1e-9))
+        return min(max(2.5 - 5 * best, 0), 1)
+
+    @cached_property
     def relevance(self) -> Floats:
         """By the text alone, and 0 for a candidate that is no better than the average."""
         fused: Floats = np.maximum(0.6 * self.word_match + 0.2 * self.keywords + 0.2 * self.meaning, 0)
         return fused
 
-    def relevance_at(self, places: Ints) -> Floats:
-        """0 where a place is -1, or no candidate's."""
-        order = np.argsort(self.places)
-        at = order[np.minimum(np.searchsorted(self.places, places, sorter=order), len(order) - 1)]
-        return np.where(self.places[at] == places, self.relevance[at], 0.0)
+    @cached_property
+    def before(self) -> Ints:
+        return self.ask.index.derived(sessions).before[self.places]
+
+    @cached_property
+    def after(self) -> Ints:
+        return self.ask.index.derived(sessions).after[self.places]
+
+    def look_up(self, values: Floats, places: Ints) -> Floats:
+        """The last axis of `values` is by candidate. 0 where a place is -1, or no candidate's."""
+        at = self.places.searchsorted(places)
+        return np.where(self.places.take(at, mode="clip") == places, values.take(at, axis=-1, mode="clip"), 0.0)
 
     def tally(self, amounts: Floats) -> Floats:
         """An amount for each of the experience's labels, summed for each candidate."""

@@ -31,7 +31,6 @@ _CLOCK = slice(3, 10)
 _CONTEXT_RANK = 64
 _HASHED_WORDS = 512
 _ALWAYS = np.ones(1, np.float32)
-RATES = dict(sig=0.3, slot=0.1, prod=0.05, dir=0.5, ctx=2.0)
 
 
 class Candidates(Struct):
@@ -54,9 +53,9 @@ def terms(candidates: Candidates) -> list[Term]:
         means = np.nansum(numbers, axis=0) / np.maximum((~unknown).sum(axis=0), 1)
         numbers = np.where(unknown, means, numbers)
     found: list[Term] = [
-        Signals(_NAMES, standardised(numbers, least_spread=0.02), _PRIORS, rate=RATES["sig"]),
-        Direction(f"direction/{space}", vectors, _ALWAYS, rate=RATES["dir"]),
-        Direction(f"context/{space}", vectors, _folded(candidates.context), rate=RATES["ctx"]),
+        Signals(_NAMES, standardised(numbers, least_spread=0.02), _PRIORS, stiffness=20),
+        Direction(f"direction/{space}", vectors, _ALWAYS, rate=1.0),
+        Direction(f"context/{space}", vectors, _folded(candidates.context), rate=7.0),
     ]
     if candidates.hashed_words is not None:
         found.append(Direction("words", candidates.hashed_words, _ALWAYS, rate=0.5))
@@ -66,13 +65,13 @@ def terms(candidates: Candidates) -> list[Term]:
         for name, column in _SLOT_COLUMNS.items():
             slots = np.rint(np.fmin(np.fmax(features[:, column], 0), 1) * (SLOT_COUNT - 1)).astype(np.intp)
             found += [
-                Slots(name, slots, _ALWAYS, rate=RATES["slot"]),
-                Slots(f"{name}*clock", slots, clock, rate=RATES["prod"]),
+                Slots(name, slots, _ALWAYS, rate=0.1),
+                Slots(f"{name}*clock", slots, clock, rate=0.07),
                 Slots(
                     f"{name}*project/{candidates.project_slot % PROJECT_SLOTS}",
                     slots,
                     _ALWAYS,
-                    rate=RATES["slot"],
+                    rate=0.1,
                 ),
             ]
     return found

@@ -11,7 +11,7 @@ from salience.search.typos import mended
 from salience.text import stop_words
 from salience.text.markup import without_blocks
 from salience.text.terms import terms_of
-from salience.text.words import ends, is_latin, is_stop_word, sentences, words
+from salience.text.words import ends, is_latin, is_stop_word, sentences, words, words_and_parts
 
 QUERY_END_BYTES = 8 << 10
 _LONG_QUERY_WORDS = 48
@@ -81,7 +81,7 @@ def read_query(db: apsw.Connection, index: Index, model: Model | None, query: st
 
 
 def _passage(db: apsw.Connection, index: Index, model: Model | None, text: str, embedding: Embedding | None) -> Passage:
-    said = words(text)
+    said = words_and_parts(text)
     word_of = {term: word for word in dict.fromkeys(said) for term in terms_of(word)}
     postings = [index.postings(db, term) for term in word_of]
     holders, rows = np.array([len(p.places) for p in postings]), np.count_nonzero(index["alive"])

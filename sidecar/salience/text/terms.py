@@ -8,7 +8,7 @@ from typing import cast
 import apsw
 
 from salience.text import stop_words
-from salience.text.words import UNSPACED, is_latin, is_stop_word, words
+from salience.text.words import UNSPACED, is_latin, is_stop_word, words, words_and_parts
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONLY_HIRAGANA = re.compile("[\u3040-\u309f]+")
@@ -40,7 +40,7 @@ def _pairs(run: str) -> list[str]:
 def indexed_terms(text: str) -> list[str]:
     """What FTS5 is given for a text. It stems them itself."""
     found: list[str] = []
-    for word in words(text):
+    for word in words_and_parts(text):
         if _UNSPACED.match(word):
             found += [*word, *_pairs(word)]
         elif not is_stop_word(word):

@@ -14,6 +14,8 @@ UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u
 _WORD = re.compile(f"[{UNSPACED}]+|[^{_SEPARATORS}{UNSPACED}]+")
 _WORD_OR_MARK = re.compile(rf"{_WORD.pattern}|\S")
 _LATIN = re.compile(r"[0-9a-z\xdf-\u024f\u1e00-\u1eff]+")
+_CAMEL_CASE = re.compile(r"\b[A-Z]?[a-z]{2,20}(?:[A-Z][a-z]{2,20}){1,3}\b")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*")
 
 
@@ -24,6 +26,12 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """Folded words. In a script without spaces, a whole run is one."""
     return _WORD.findall(fold(text))
+
+
+def words_and_parts(text: str) -> list[str]:
+    """With the parts of each CamelCase name too, so that `RetryLimit` and "retry limit" find each other."""
+    names = " ".join(_CAMEL_CASE.findall(text))
+    return words(text) + words(_HUMP.sub(" ", names))
 
 
 def words_and_marks(text: str) -> list[str]:

@@ -19,11 +19,16 @@ FROM_THE_STORE: dict[Signal, float] = {
     text.keywords: 0.3,
     text.meaning: 0.3,
     text.length: 0.0,
-    text.outdated: -1.0,
+    text.padding: -1.5,
+    text.gist: 0.8,
+    text.outdated: -1.5,
+    text.asks: -0.4,
     text.tells_when: 1.0,
     context.follows: 0.0,
     context.precedes: 0.1,
     context.replies: 0.4,
+    context.completes: 0.3,
+    context.opens: 0.7,
     context.session: 0.3,
     context.named: 1.5,
     context.dated: 2.0,
@@ -38,12 +43,12 @@ FROM_THE_STORE: dict[Signal, float] = {
 }
 # These count only as far as feedback has earned trust.
 FROM_FEEDBACK: dict[Signal, float] = {
-    usage.used_just_now: 0.2,
+    usage.used_just_now: 0.4,
     usage.used_lately: 0.2,
     usage.used_today: 0.0,
     usage.used_ever: 0.2,
     usage.served_alike: 0.5,
-    usage.served_closest: 0.5,
+    usage.served_closest: 0.8,
     usage.used_together: 0.2,
     usage.harmed: -1.5,
 }

@@ -3,25 +3,43 @@
 import numpy as np
 
 from salience.anticipation.predictions import components
-from salience.arrays import Floats
+from salience.arrays import Floats, Ints
 from salience.ranking.metrics import standardised
-from salience.recall.scene import Scene, sessions
+from salience.recall.scene import Scene
 from salience.search.index import NO_NAME, Index
 from salience.store.times import DAY_S
 
 
 def follows(scene: Scene) -> Floats:
-    return scene.relevance_at(scene.ask.index.derived(sessions).before[scene.places])
+    return scene.look_up(scene.relevance, scene.before)
 
 
 def precedes(scene: Scene) -> Floats:
-    return scene.relevance_at(scene.ask.index.derived(sessions).after[scene.places])
+    return scene.look_up(scene.relevance, scene.after)
+
+
+def _in_dialogue(scene: Scene, neighbours: Ints) -> Ints:
+    """Those of another entity, as the turns of two speakers are."""
+    return np.where(scene.ask.index["entity"][neighbours] != scene["entity"], neighbours, -1)
 
 
 def replies(scene: Scene) -> Floats:
-    """It follows a relevant memory of another entity. In a dialogue, the question holds the topic's words."""
-    before = scene.ask.index.derived(sessions).before[scene.places]
-    return np.where(scene.ask.index["entity"][before] != scene["entity"], scene.relevance_at(before), 0.0)
+    """It answers a relevant turn. In a dialogue, it is the question that holds the topic's words."""
+    return scene.look_up(scene.relevance, _in_dialogue(scene, scene.before))
+
+
+def completes(scene: Scene) -> Floats:
+    """What the turns around it match of the query, and it does not."""
+    whole = scene.matches[0]
+    around = [scene.look_up(whole.best, _in_dialogue(scene, side)) for side in (scene.before, scene.after)]
+    weights = whole.passage.idf / max(whole.passage.idf.sum(), 1e-9)
+    gain: Floats = weights @ np.maximum(np.maximum(*around) - np.maximum(whole.best, 0), 0)
+    return gain / max(float((weights @ whole.best).std()), 0.03)
+
+
+def opens(scene: Scene) -> Floats:
+    """The first memory of a session states what it is about."""
+    return np.where((scene.before < 0) & (scene.after >= 0), 1.0, 0.0)
 
 
 def session(scene: Scene) -> Floats:

@@ -7,7 +7,6 @@ from salience.ranking.metrics import standardised
 from salience.recall.scene import Scene
 from salience.text.terms import terms_of
 
-VERSION_COSINE = 0.8  # From here on, two memories are versions of one statement.
 _TIME_WORDS = "yesterday today tomorrow tonight ago last next recently week weekend month year"
 
 
@@ -27,11 +26,25 @@ def length(scene: Scene) -> Floats:
     return standardised(np.log1p(scene["term_count"]), least_spread=0.3)
 
 
+def padding(scene: Scene) -> Floats:
+    """Its length, where no word matches well: a long memory then wins only by having more words to try."""
+    return scene.weakness * length(scene)
+
+
+def gist(scene: Scene) -> Floats:
+    """Where no word matches well, what counts is whether the whole memory is about the query."""
+    return scene.weakness * (scene.meaning + standardised(scene.matches[0].echo, least_spread=0.02))
+
+
 def outdated(scene: Scene) -> Floats:
-    """A later memory says nearly the same, and is about as relevant."""
-    created_s, relevance = scene["created_s"], scene.relevance
-    is_later_version = (scene.cosines > VERSION_COSINE) & (created_s > created_s[:, None])
-    return np.where((is_later_version & (np.abs(relevance - relevance[:, None]) < 0.6)).any(axis=1), 1.0, 0.0)
+    """There is a later version of it."""
+    created_s = scene["created_s"]
+    return np.where((scene.versions & (created_s > created_s[:, None])).any(axis=1), 1.0, 0.0)
+
+
+def asks(scene: Scene) -> Floats:
+    """It ends in a question, which is seldom an answer."""
+    return scene["is_question"] * 1.0
 
 
 def tells_when(scene: Scene) -> Floats:
