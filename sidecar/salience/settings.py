@@ -16,7 +16,7 @@ HUB_URL = r"^https?://[^/\[\]]+(/|$)|^https?://\[[0-9a-fA-F:]+\]"
 
 
 class GateSettings(Struct, forbid_unknown_fields=True):
-    threshold: Share = 0.35
+    threshold: Share = 0.4
 
 
 class CooldownSettings(Struct, forbid_unknown_fields=True):

@@ -25,7 +25,9 @@ def cases(stream, size):
     random.Random(0).shuffle(notes)
     seen = []
     evidence = gate.evidence
-    gate.evidence = lambda scene: seen.append((gate.features(scene), evidence(scene), scene)) or seen[-1][1]
+    gate.evidence = lambda scene: (
+        seen.append((gate.features(scene, scene.matches[0]), evidence(scene), scene)) or seen[-1][1]
+    )
     options = Options(db=Path(), settings=Settings(gate=GateSettings(threshold=0)))
     with scratch_sidecar(options) as sidecar:
         for start in range(0, max(1, len(notes) - size + 1), size):

@@ -51,7 +51,9 @@ class Demo:
         self._say(f"   {title}")
         for place, note_id in enumerate(ranking, 1):
             text = self._notes[note_id].text
-            self._say(f"   {'*' if note_id in useful else ' '} {place}. {text if len(text) <= 88 else text[:85] + '...'}")
+            self._say(
+                f"   {'*' if note_id in useful else ' '} {place}. {text if len(text) <= 88 else text[:85] + '...'}"
+            )
 
     def _gate(self) -> None:
         for title, prompt in (

@@ -21,7 +21,10 @@ def read_history(folder: Path) -> Stream:
     for commit in filter(None, (part.strip("\0") for part in log.stdout.decode(errors="replace").split("\0\0"))):
         head, *fields = commit.split("\0")
         written, _, subject = head.partition(" ")
-        at, changes = Instant.from_wire(written), {path: kind.strip() for kind, path in zip(fields[::2], fields[1::2], strict=True)}
+        at, changes = (
+            Instant.from_wire(written),
+            {path: kind.strip() for kind, path in zip(fields[::2], fields[1::2], strict=True)},
+        )
         edited = [path for path, kind in changes.items() if kind == "M" and path in files]
         if subject.strip() and 0 < len(edited) <= _MOST_FILES_AN_ASK:
             events.append(Ask(subject, at, edited))

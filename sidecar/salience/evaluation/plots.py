@@ -39,7 +39,9 @@ def _learning_curve(axes: Axes, runs: Sequence[Run]) -> None:
     longest = max(map(len, answerable))
     window = max(5, longest // 6)
     for name, label in _CURVES.items() if longest else ():
-        by_ask = [np.mean([ndcg_of(trials[n], name) for trials in answerable if n < len(trials)]) for n in range(longest)]
+        by_ask = [
+            np.mean([ndcg_of(trials[n], name) for trials in answerable if n < len(trials)]) for n in range(longest)
+        ]
         axes.plot([np.mean(by_ask[max(0, n - window) : n + 1]) for n in range(longest)], label=label)
     axes.set(title="Learning curve", xlabel="asks so far", ylabel=f"NDCG@10, mean of the last {window}")
 

@@ -52,7 +52,9 @@ class Run(Struct):
 def scratch_sidecar(options: Options) -> Iterator[Embedded]:
     with tempfile.TemporaryDirectory(prefix="salience-") as folder:
         settings = replace(options.settings, hub=None)
-        scratch = replace(options, db=Path(folder, "store.db").resolve(), checkpoint=None, record=None, settings=settings)
+        scratch = replace(
+            options, db=Path(folder, "store.db").resolve(), checkpoint=None, record=None, settings=settings
+        )
         with Embedded(scratch) as sidecar:
             yield sidecar
 
@@ -146,4 +148,6 @@ def _in_sessions(sidecar: Embedded, run: Run, sessions: dict[str, list[str]]) ->
         for minute, prompt in enumerate(prompts[:_SESSION_PROMPTS]):
             ask = Ask(prompt, start + timedelta(minutes=minute), [])
             for injections, session_id in (run.uncooled, None), (run.cooled, name):
-                injections += [(name, memory["id"]) for memory in _recall(sidecar, ask, session_id=session_id)["memories"]]
+                injections += [
+                    (name, memory["id"]) for memory in _recall(sidecar, ask, session_id=session_id)["memories"]
+                ]

@@ -67,7 +67,9 @@ class Stream(Struct):
 
 def read_stream(path: Path) -> Stream:
     events: list[Event] = []
-    for origin, row in json_objects(read_text(path), path.name, ["op", "id", "text", "at", "useful", "session", "entity", "tags"]):
+    for origin, row in json_objects(
+        read_text(path), path.name, ["op", "id", "text", "at", "useful", "session", "entity", "tags"]
+    ):
         try:
             if (kind := _KINDS.get(str(row.get("op")).strip().lower())) is None:
                 raise BadParams(f"op: expected one of {', '.join(_KINDS)}")

@@ -11,27 +11,32 @@ from msgspec import Struct
 
 from salience.arrays import Floats, Mask, best_first
 from salience.recall.scene import Match, Scene
+from salience.text.stop_words import SMALL_TALK
+from salience.text.terms import stems
 
 # For MiniLM. `python -m bench.fit_gate` fits them; docs/ranking.md says on what.
 WEIGHTS = {
-    "similarity": 6.0,
-    "matched": 5.6,
-    "strongest_matches": 1.9,
-    "echo": 5.5,
-    "is_question": -1.3,
-    "store_size": 0.9,
-    "is_part": -1.0,
-    "bias": -8.0,
+    "similarity": 4.8,
+    "matched": 3.8,
+    "singled_out": 5.4,
+    "echo": 10.9,
+    "length": 1.4,
+    "is_question": -1.7,
+    "store_size": 1.3,
+    "bias": -10.3,
 }
 RIVALS = 8
 _CHANCE_MATCH = 0.2  # A word's best cosine in an unrelated memory.
 _FULL_STORE = 160
 _NEAR_COPY_COSINE = 0.8
+_PART_PENALTY = 1.0
 _LONG_MEMORY_TERMS = 40
-_COMPLETE, _HOPELESS = 0.5, -20.0
+_HOPELESS = -20.0
+_HOLDS_EVERY_TERM = 0.5  # The least for such a memory, since the fit saw hardly any bare keywords.
+_SMALL_TALK = frozenset(stems(SMALL_TALK))
 _CERTAIN = 2.5  # Evidence beyond this needs no lead over its rivals: they are all good answers.
 _AS_GOOD, _STILL_A_VERSION, _CONTENDING = 0.4, 3.0, 3.0  # Each a distance below the best evidence.
-_QUESTION = re.compile(r"^\W*(how|what|who|when|where|which|why|do|does|is|are|explain)\b|[?？]", re.IGNORECASE)
+_QUESTION = re.compile(r"\W*(how|what|who|when|where|which|why|do|does|is|are|explain)\b", re.IGNORECASE)
 
 
 class Verdict(Struct):
@@ -39,50 +44,54 @@ class Verdict(Struct):
     confidence: Floats
 
 
-def _features(match: Match, store_size: int, *, is_part: bool) -> Floats:
-    rarity, ones = match.passage.rarity, np.ones(len(match.similarity))
+def features(scene: Scene, match: Match) -> Floats:
+    """(candidates, features), in the order of `WEIGHTS`."""
+    rarity, ones = match.passage.rarity, np.ones(len(scene.places))
+    damped = rarity / math.sqrt(rarity.sum() + 1)
+    store_size = int(np.count_nonzero(scene.ask.visible))
+    # A word that many memories match, as a project's name does, singles out none.
+    commonplace = np.sort(match.best, axis=1)[:, -4:-3] if len(ones) >= 4 else _CHANCE_MATCH
     return np.column_stack(
         [
             match.similarity,
-            rarity @ (match.best - _CHANCE_MATCH) / math.sqrt(rarity.sum() + 1),
-            np.sort(rarity[:, None] * match.best, axis=0)[-3:].sum(axis=0),
+            damped @ (match.best - _CHANCE_MATCH),
+            damped @ np.maximum(match.best - commonplace, 0),
             match.echo,
+            np.log(scene["term_count"].clip(4, _LONG_MEMORY_TERMS)),
             # A task is helped by a related note. A question is helped only by its answer.
-            ones * bool(_QUESTION.search(match.passage.text)),
+            ones * bool(_QUESTION.match(match.passage.text)),
             # The fewer notes there are, the likelier it is that the closest is a near miss.
             ones * math.log(min(max(store_size, 10), _FULL_STORE) / _FULL_STORE),
-            # Reading a long prompt in several ways gives it several chances.
-            ones * is_part,
             ones,
         ]
     )
 
 
-def features(scene: Scene) -> Floats:
-    """(candidates, features), in the order of `WEIGHTS`. Each candidate's are from the passage that suits it best."""
-    size = int(np.count_nonzero(scene.ask.visible))
-    found = np.array([_features(match, size, is_part=number > 0) for number, match in enumerate(scene.matches)])
-    best: Floats = found[(found @ list(WEIGHTS.values())).argmax(axis=0), np.arange(len(scene.places))]
-    return best
-
-
-def _by_words(match: Match, scene: Scene) -> Floats:
+def _by_words(scene: Scene, match: Match) -> Floats:
     """Evidence from shared words alone: most of the query's, or several."""
     odds: Floats = 6 * match.passage.coverage(scene.places) + 1.2 * np.minimum(match.held.sum(axis=0), 3) - 5.2
     return odds
 
 
-def evidence(scene: Scene) -> Floats:
-    whole, vectors = scene.matches[0], scene.ask.index.vectors
-    if not whole.passage.terms:
+def _of_passage(scene: Scene, match: Match) -> Floats:
+    if not _says_something(match):
         return np.full(len(scene.places), _HOPELESS)
-    by_model = features(scene) @ list(WEIGHTS.values())
-    legibility = whole.passage.legibility * vectors.has(scene.places) if vectors else np.zeros(len(by_model))
-    by_words = np.max([_by_words(match, scene) for match in scene.matches], axis=0)
-    odds = legibility * by_model + (1 - legibility) * by_words
-    # One vector blurs a long memory, so that holding every word of a query is the better evidence.
-    is_complete = whole.held.all(axis=0) & (len(whole.held) >= 2) & (scene["term_count"] > _LONG_MEMORY_TERMS)
-    return np.where(is_complete, np.maximum(odds, _COMPLETE), odds)
+    vectors = scene.ask.index.vectors
+    legibility = match.passage.legibility * vectors.has(scene.places) if vectors else 0.0
+    odds: Floats = legibility * (features(scene, match) @ list(WEIGHTS.values()))
+    return odds + (1 - legibility) * _by_words(scene, match)
+
+
+def evidence(scene: Scene) -> Floats:
+    whole, *parts = scene.matches
+    # Reading a long prompt in several ways gives it several chances, which a penalty makes up for.
+    odds = np.max([_of_passage(scene, whole), *(_of_passage(scene, part) - _PART_PENALTY for part in parts)], axis=0)
+    floored: Floats = np.where(whole.held.all(axis=0), np.maximum(odds, _HOLDS_EVERY_TERM), odds)
+    return floored if _says_something(whole) else np.full(len(odds), _HOPELESS)
+
+
+def _says_something(match: Match) -> bool:
+    return not _SMALL_TALK.issuperset(match.passage.terms)
 
 
 def judge(scene: Scene, threshold: float, *, precedent: Floats, steer: Floats) -> Verdict:
@@ -90,7 +99,10 @@ def judge(scene: Scene, threshold: float, *, precedent: Floats, steer: Floats) -
     odds = evidence(scene) + precedent
     order = best_first(odds)
     is_version, others = scene.versions[order[0]], order[1:]
-    is_rival = ~is_version & (scene.cosines[order[0]] < _NEAR_COPY_COSINE)
+    held = scene.matches[0].held
+    # Memories that each hold all of a phrase are so many answers, and no reason to doubt one another.
+    is_complete = held.all(axis=0) & (len(held) > 1) & held[:, order[0]].all()
+    is_rival = ~(is_version | is_complete) & (scene.cosines[order[0]] < _NEAR_COPY_COSINE)
     rivals = odds[others[is_rival[others]][: RIVALS - 1]]
     share = np.exp(odds - np.logaddexp.reduce([0, odds[order[0]], *rivals]))
     confidence = np.maximum(share, np.exp(-np.logaddexp(0, _CERTAIN - odds)))

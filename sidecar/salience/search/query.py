@@ -14,7 +14,7 @@ from salience.text.terms import terms_of
 from salience.text.words import ends, is_latin, is_stop_word, sentences, words, words_and_parts
 
 QUERY_END_BYTES = 8 << 10
-_LONG_QUERY_WORDS = 48
+_LONG_PASTE_WORDS, _LONG_PROSE_WORDS, _PART_WORDS = 48, 120, 30
 _K1, _B = 1.2, 0.75  # BM25 (Robertson and Zaragoza, 2009), at its usual values.
 _UNSEEN_ROWS = 100  # Rarity is judged as if the store had this many more, or ten notes would say little.
 _COSINE_OF_SAME_WORDS = 0.7
@@ -73,9 +73,10 @@ def read_query(db: apsw.Connection, index: Index, model: Model | None, query: st
     text = without_blocks(ends(query, QUERY_END_BYTES))
     text = mended(db, index, model, text) if model and len(index) else text
     parts = [text]
-    if len(words(text)) > _LONG_QUERY_WORDS:
+    if len(words(text)) > (_LONG_PASTE_WORDS if text.count("\n") >= 3 else _LONG_PROSE_WORDS):
         said = sentences(text)
-        parts = list(dict.fromkeys(["\n".join(dict.fromkeys(text.splitlines())), said[-1], said[0]]))
+        first, last = said[0].split()[:_PART_WORDS], said[-1].split()[-_PART_WORDS:]
+        parts = list(dict.fromkeys(["\n".join(dict.fromkeys(text.splitlines())), " ".join(last), " ".join(first)]))
     embeddings = list(model.embed(parts)) if model else [None] * len(parts)
     return [_passage(db, index, model, *part) for part in zip(parts, embeddings, strict=True)]
 

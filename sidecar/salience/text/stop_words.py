@@ -38,3 +38,14 @@ OTHER_LANGUAGES = frozenset(
 
 # Scripts without spaces are matched by pairs of characters. A pair with one of these is no evidence.
 PARTICLES = frozenset("的了是吗呢吧啊在我你他她们这那什么怎哪个和也就都很请谢")
+
+# Korean attaches these to a word, and starts its questions with those.
+KOREAN_ENDINGS = "에서 으로 예요 이에요 인가요 입니다 은 는 이 가 을 를 에 의 도 요".split()  # noqa: SIM905
+KOREAN_QUESTIONS = "언제", "어디", "무엇", "어떻", "어떤", "누구", "뭐", "왜"
+
+# A prompt made of these alone only steers the conversation.
+SMALL_TALK = """
+    agree ahead alright awesome bye carry continue cool correct done exactly excellent finish fine go going good
+    got great keep later let lgtm like look lot make matter mind morning much never next nice nope one perfect
+    proceed retry right see seem sense sorry sound start still stop sure try wait well work wrong
+"""

@@ -12,6 +12,7 @@ from salience.text.words import UNSPACED, is_latin, is_stop_word, words, words_a
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONLY_HIRAGANA = re.compile("[\u3040-\u309f]+")
+_KOREAN_ENDING = re.compile(f"(?<=..)(?:{'|'.join(stop_words.KOREAN_ENDINGS)})$")
 _LONGEST_TERM = 64
 # Porter knows English only. Cutting the ending off a word is a fair stem for Cyrillic and Greek.
 _FOREIGN_STEM = 5
@@ -52,6 +53,9 @@ def terms_of(word: str) -> list[str]:
     """The stems to look up for one folded word."""
     if not _UNSPACED.match(word):
         return [] if is_stop_word(word) else stems(_spaced(word))
+    if word.startswith(stop_words.KOREAN_QUESTIONS):
+        return []
+    word = _KOREAN_ENDING.sub("", word)
     pairs = _pairs(word) or [word]
     telling = [p for p in pairs if stop_words.PARTICLES.isdisjoint(p) and not _ONLY_HIRAGANA.fullmatch(p)]
     # A short run with no such pair may still be a word, as すし is.

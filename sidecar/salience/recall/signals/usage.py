@@ -48,7 +48,9 @@ def used_together(scene: Scene) -> Floats:
     experience = scene.ask.experience
     places, is_stored = scene.ask.index.locate(experience.keys)
     uses = experience.by_memory(experience.useful)
-    pull = (is_stored * scene.look_up(scene.relevance, places) ** 2 / (uses + 1))[experience.memories] * experience.useful
+    pull = (is_stored * scene.look_up(scene.relevance, places) ** 2 / (uses + 1))[
+        experience.memories
+    ] * experience.useful
     by_lesson = np.bincount(experience.lessons, pull, experience.lesson_count)
     size = np.bincount(experience.lessons, experience.useful, experience.lesson_count)
     from_others = (by_lesson[experience.lessons] - pull) / np.maximum(size[experience.lessons] - 1, 1)
