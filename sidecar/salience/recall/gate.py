@@ -23,7 +23,7 @@ WEIGHTS = {
     "length": 1.4,
     "is_question": -1.7,
     "store_size": 1.3,
-    "bias": -10.3,
+    "bias": -10.25,
 }
 RIVALS = 8
 _CHANCE_MATCH = 0.2  # A word's best cosine in an unrelated memory.
