@@ -33,7 +33,7 @@ from salience_protocol.knowledge import (
 )
 
 _CANDIDATES = 100
-_KEYWORD_WEIGHT = 0.5  # What holding every term of the query adds to the cosine.
+_KEYWORD_WEIGHT = 0.6  # What holding every term of the query adds to the cosine.
 _MOST_FROM_A_HUB = 100
 
 

@@ -69,8 +69,9 @@ def for_query(ask: Ask, model: Model, wanted: int, threshold: float | None) -> R
     ranked.features, ranked.traversal_count = features, int(scene.is_named.sum())
     if threshold is not None:
         experience = ask.experience
-        verdicts = scene.tally((experience.useful - 2 * experience.harmful) * ask.likeness)
-        precedent = 3 * trust(model) * np.clip(verdicts, -4, 2)
+        # Squared, so that a memory that is often useful cannot add up to a precedent for every query.
+        verdicts = scene.tally((experience.useful - 2 * experience.harmful) * ask.likeness**2)
+        precedent = 3 * trust(model) * np.clip(verdicts, -4, 4)
         steer = parts[:, names.index("focus")] + 0.5 * (parts.sum(axis=1) - ranked.baseline)
         verdict = gate.judge(scene, threshold, precedent=precedent, steer=steer)
         ranked.passes, ranked.confidence = verdict.passes, verdict.confidence

@@ -30,8 +30,12 @@ def stems(text: str) -> list[str]:
     return cast(list[str], found)
 
 
-def _spaced(word: str) -> str:
-    return word[:_LONGEST_TERM] if is_latin(word) or not word.isalpha() else word[:_FOREIGN_STEM]
+def _shortened(word: str) -> str:
+    if is_latin(word):
+        return word[:_LONGEST_TERM]
+    if not any(map(str.isalnum, word)):  # A stray accent, of which FTS5 would make an empty term.
+        return ""
+    return word[: _FOREIGN_STEM if word.isalpha() else _LONGEST_TERM]
 
 
 def _pairs(run: str) -> list[str]:
@@ -45,14 +49,14 @@ def indexed_terms(text: str) -> list[str]:
         if _UNSPACED.match(word):
             found += [*word, *_pairs(word)]
         elif not is_stop_word(word):
-            found.append(_spaced(word))
+            found.append(_shortened(word))
     return found
 
 
 def terms_of(word: str) -> list[str]:
     """The stems to look up for one folded word."""
     if not _UNSPACED.match(word):
-        return [] if is_stop_word(word) else stems(_spaced(word))
+        return [] if is_stop_word(word) else stems(_shortened(word))
     if word.startswith(stop_words.KOREAN_QUESTIONS):
         return []
     word = _KOREAN_ENDING.sub("", word)

@@ -20,7 +20,7 @@ _MODULES = {
     "measuring": "demo eval",
     "claude_code": "hook setup",
 }
-_COMMANDS = {name: module for module, names in _MODULES.items() for name in names.split()}
+COMMANDS = {name: module for module, names in _MODULES.items() for name in names.split()}
 
 
 def main() -> NoReturn:
@@ -49,11 +49,11 @@ def _run(words: list[str]) -> int:
         # Bytes that are not UTF-8 arrive as lone surrogates, which no store can hold.
         args = arguments.build().parse_args([os.fsencode(word).decode(errors="replace") for word in words])
     except WrongUsage as error:
-        if next((word for word in words if word in _COMMANDS), None) != "hook":
+        if next((word for word in words if word in COMMANDS), None) != "hook":
             raise
         args = Namespace(command="hook", wrong_usage=error)  # Exit 2 would block the user's prompt.
     name = args.command or "serve"
-    module = importlib.import_module(f"salience.hosts.cli.{_COMMANDS[name]}")
+    module = importlib.import_module(f"salience.hosts.cli.{COMMANDS[name]}")
     return getattr(module, f"run_{name}")(args) or 0
 
 

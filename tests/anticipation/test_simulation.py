@@ -1,0 +1,64 @@
+import pytest
+from support import BACKUPS, NOTES, ids, notes
+
+QUERY = "when does the nightly backup start, and where does it go?"
+GUESS = {"text": "The nightly backup starts at two and ends up in Dublin.", "parents": ["when", "where"]}
+
+
+@pytest.fixture
+def host(host):
+    host.remember(memories=notes(NOTES | BACKUPS, project="p"))
+    return host
+
+
+def propose(host, **changes):
+    return host.simulate(query=QUERY, proposals=[GUESS | changes])["items"][0]
+
+
+def test_an_aligned_guess_is_stored_once_in_its_parents_project(host):
+    stray, fact = propose(host, text="Dublin is lovely in spring."), propose(host, text=BACKUPS["when"])
+    assert (stray["persisted"], fact["persisted"]) == (False, False) and stray["alignment"] < 0.7
+    assert propose(host)["id"] == propose(host)["id"]
+    (stored,) = [item for item in host.list_memories()["items"] if item["simulated"]]
+    assert (stored["parents"], stored["project"]) == (GUESS["parents"], "p")
+
+
+def test_it_is_recalled_only_on_request_and_marked(host):
+    id = propose(host)["id"]
+    assert id not in host.found(GUESS["text"], gate=False, limit=20) + host.found(None, limit=20)
+    recall = host.recall(query=GUESS["text"], include_simulated=True, gate=False)
+    assert [memory["id"] for memory in recall["memories"] if memory["simulated"]] == [id] and "simulated" in recall[
+        "text"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [
+        ("remember", {"memories": notes({"when": "It starts at noon."})}),
+        ("remember", {"memories": [{"text": "It goes to Oslo.", "supersedes": "where"}]}),
+        ("forget", {"ids": ["where"]}),
+    ],
+)
+def test_it_never_outlives_a_parent(host, method, params):
+    id = propose(host)["id"]
+    host.remember(memories=notes({"when": BACKUPS["when"]}, pinned=True))
+    assert id in host.found(QUERY, include_simulated=True, gate=False)
+    host.call(method, **params)
+    assert id not in [*host.texts(), *host.found(QUERY, include_simulated=True, gate=False)]
+
+
+def test_a_parent_must_be_a_real_memory_of_this_agent(host):
+    host.other().remember(memories=notes({"theirs": "a note"}))
+    guess, before = propose(host)["id"], host.texts()
+    for parent in "nobody", "theirs", guess:
+        proposals = [GUESS | {"text": f"{GUESS['text']} Truly."}, GUESS | {"parents": [parent]}]
+        assert "proposals[1].parents" in host.refusal("simulate", query=QUERY, proposals=proposals)
+    assert host.texts() == before
+
+
+def test_without_proposals_it_joins_sentences_in_scope(host):
+    items = host.simulate(query=QUERY, project="p")["items"]
+    assert len(items) == 3 and all(item["text"] == " ".join(BACKUPS[id] for id in item["parents"]) for item in items)
+    assert host.simulate(query=QUERY, project="q")["items"] == []
+    assert set(ids(items)) <= set(host.texts())

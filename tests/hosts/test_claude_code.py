@@ -1,0 +1,148 @@
+import os
+import subprocess
+
+import orjson
+import pytest
+from mcp import Client, StdioServerParameters, stdio_client
+from support import NOTES, SALIENCE, notes, repository, write
+
+PROMPT = "which port is the staging database on?"
+
+
+def context_of(reply):
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+@pytest.fixture
+def hook(cli, tmp_path):
+    def hook(event, **fields):
+        sent = {"hook_event_name": event, "session_id": "s", "cwd": str(tmp_path)} | fields
+        return context_of(orjson.loads(cli("hook", stdin=orjson.dumps(sent).decode()).stdout))
+
+    return hook
+
+
+def test_a_note_is_injected_once_until_a_compaction(hook, start):
+    start().remember(memories=notes(NOTES) + notes({"pin": "Sign every release"}, pinned=True), now="2020-01-01")
+    assert "Sign every release" in hook("SessionStart", source="startup")
+    assert [NOTES["port"] in hook("UserPromptSubmit", prompt=PROMPT) for _ in range(2)] == [True, False]
+    assert "Sign every release" in hook("SessionStart", source="compact")
+    assert NOTES["port"] in hook("UserPromptSubmit", prompt=PROMPT)
+
+
+def test_only_whole_notes_within_the_limit_are_shown_and_logged(hook, start):
+    texts = {f"n{n}": f"Rule {n}: " + f"clause {n} " * 65 + "end." for n in range(30)}
+    sidecar = start()
+    sidecar.remember(memories=notes(texts, entity="billing", kind="constraint"))
+    context = hook("UserPromptSubmit", prompt="what are the billing rules?")
+    logged = {memory["id"] for memory in sidecar.list_recalls()["items"][0]["memories"]}
+    assert 9000 < len(context) <= 10_000 and logged == {id for id, text in texts.items() if text in context}
+
+
+@pytest.mark.parametrize(
+    ("words", "stdin"),
+    [
+        (["--bogus", "hook"], "{}"),
+        (["hook"], ""),
+        (["hook"], "[]"),
+        (["hook", "--db", "."], '{"hook_event_name": "Stop"}'),
+    ],
+)
+def test_a_hook_never_blocks_the_prompt(cli, words, stdin):
+    done = cli(*words, stdin=stdin)
+    assert done.stderr and list(orjson.loads(done.stdout)) == ["systemMessage"]
+
+
+def test_a_hook_never_downloads_a_model(cli, start, tmp_path):
+    start().remember(memories=notes(NOTES))
+    event = orjson.dumps({"hook_event_name": "UserPromptSubmit", "prompt": PROMPT}).decode()
+    done = cli("hook", stdin=event, env={"HF_HUB_CACHE": str(tmp_path / "empty")})
+    assert "not downloaded yet" in done.stderr and NOTES["port"] in context_of(orjson.loads(done.stdout))
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_mcp_closes_the_loop_and_serves_hooks_warm(store, tmp_path, shared_sidecar, mode):
+    app = repository(tmp_path / "app")
+    server = StdioServerParameters(command=SALIENCE, args=["mcp", "--db", str(store)], env=dict(os.environ), cwd=app)
+    written = write(tmp_path / "projects" / "-app" / "memory", {"vpn.md": NOTES["vpn"]}) / "vpn.md"
+
+    async def hook(event, **fields):
+        sent = {"hook_event_name": event, "session_id": "s", "cwd": str(app), "prompt": "", "file_path": ""} | fields
+        return context_of(orjson.loads((await client.call_tool("hook", sent)).content[0].text))
+
+    async def tool(name, **arguments):
+        return (await client.call_tool(name, arguments)).structured_content
+
+    with (tmp_path / "log").open("w") as log:
+        async with Client(stdio_client(server, log), mode=mode) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert tools["forget"].annotations.destructive_hint and tools["recall"].meta == {
+                "anthropic/alwaysLoad": True
+            }
+            (id,) = (await tool("remember", memories=[{"text": NOTES["port"]}]))["ids"]
+            recall = await tool("recall", query=PROMPT)
+            assert NOTES["port"] in recall["text"] and "text" not in recall["memories"][0]
+            await tool("feedback", recall_id=recall["recall_id"], useful=[id])
+            assert (await tool("get_learning_stats"))["outcome_count"] == 1
+            refused = await client.call_tool("recall", {"qeury": PROMPT})
+            assert refused.is_error and "qeury" in refused.content[0].text
+
+            assert await hook("PostToolUse", file_path=str(written)) == ""
+            assert NOTES["vpn"] in await hook("UserPromptSubmit", prompt="deploy to production")
+            assert await hook("Stop", last_assistant_message="Deploys need the VPN, so I connected first.") == ""
+            assert all(item["frequency_score"] for item in (await tool("update_predictions"))["items"])
+    assert (tmp_path / "log").read_text() == ""
+
+
+@pytest.fixture
+def claude(tmp_path):
+    """A settings folder, and a PATH without Claude Code's own command."""
+    (tmp_path / "bin").mkdir()
+    return {"CLAUDE_CONFIG_DIR": str(tmp_path / "claude"), "PATH": str(tmp_path / "bin")}
+
+
+def test_setup_keeps_the_users_settings_repeats_harmlessly_and_is_undone(cli, claude, tmp_path):
+    mine = {"theme": "dark", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    files = {
+        "settings.json": orjson.dumps(mine),
+        ".claude.json": b'{"tips": 1}',
+        "projects/-gone/memory/a.md": NOTES["vpn"],
+    }
+    folder, rounds = write(tmp_path / "claude", files), []
+    for _ in range(2):
+        cli("setup", "claude-code", "--write", env=claude)
+        rounds.append([orjson.loads((folder / name).read_bytes()) for name in ("settings.json", ".claude.json")])
+    settings, state = rounds[0]
+    assert (
+        rounds[0] == rounds[1]
+        and len(settings["hooks"]["Stop"]) == 2
+        and state["mcpServers"]["salience"]["command"] == SALIENCE
+    )
+
+    command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    started = subprocess.run(command, shell=True, input=b'{"hook_event_name": "SessionStart"}', capture_output=True)
+    assert NOTES["vpn"] in context_of(orjson.loads(started.stdout))
+
+    cli("setup", "claude-code", "--remove", env=claude)
+    assert [orjson.loads((folder / name).read_bytes()) for name in ("settings.json", ".claude.json")] == [
+        mine,
+        {"tips": 1},
+    ]
+
+
+def test_setup_registers_through_claudes_own_command(cli, claude, tmp_path):
+    write(tmp_path / "bin", {"claude": f'#!/bin/sh\necho "$@" >> "{tmp_path}/calls"\n'})
+    (tmp_path / "bin" / "claude").chmod(0o755)
+    cli("setup", "claude-code", "--write", env=claude)
+    assert f"mcp add --scope user salience -- {SALIENCE} mcp --db" in (tmp_path / "calls").read_text()
+
+
+def test_setup_leaves_settings_that_it_cannot_read(cli, claude, tmp_path):
+    folder = write(tmp_path / "claude", {"settings.json": '{"hooks": '})
+    assert "settings.json" in cli("setup", "claude-code", "--write", env=claude, exits=1).stderr
+    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("settings.json", '{"hooks": ')]
+
+
+def test_setup_prints_what_other_hosts_need(cli, store):
+    assert str(store) in orjson.loads(cli("setup", "mcp").stdout)["mcpServers"]["salience"]["args"]
+    assert f'binaryPath: "{SALIENCE}"' in cli("setup", "signet").stdout

@@ -1,0 +1,107 @@
+import time
+from pathlib import Path
+
+from support import NOTES, notes, opened, request, write
+
+BREAD = "# Sourdough\n\nFeed the starter with rye flour, then bake the loaf in a hot oven.\n"
+BIKE = "# Punctures\n\nLever the bicycle tyre off the rim and patch the inner tube.\n"
+
+
+def served(host):
+    chunks = host.search_knowledge(query="anything", min_similarity=-1, limit=100, max_tokens=10**6)["chunks"]
+    return sorted(Path(chunk["path"]).name for chunk in chunks)
+
+
+def test_ignored_hidden_and_linked_files_are_left_out_and_bad_ones_are_skipped(host, tmp_path):
+    good = {"a.md": BREAD, "sub/b.py": "def patch(): ...", "c.txt": "\ufeffcafé\r\nopen"}
+    bad = {"binary.txt": b"\0\1", "latin.md": "café".encode("cp1252"), "huge.md": "word " * 300_000}
+    hidden = {
+        ".gitignore": "*.log\n",
+        "x.log": "ignored",
+        "sub/.gitignore": "y.md\n",
+        "sub/y.md": "ignored",
+        ".env": "secret",
+    }
+    folder = write(tmp_path / "docs", good | bad | hidden)
+    (folder / "link.md").symlink_to(write(tmp_path, {"outside.md": BIKE}) / "outside.md")
+    added = host.add_source(path=str(folder))
+    reasons = {Path(item["path"]).name: item["reason"] for item in added["skipped"]}
+    assert (added["name"], served(host)) == ("docs", ["a.md", "b.py", "c.txt"]) and reasons.keys() == bad.keys()
+    assert "UTF-8" in reasons["latin.md"] and "1 MiB" in reasons["huge.md"] and "binary" in reasons["binary.txt"]
+    assert host.list_sources()["items"][0]["stale"] is False
+
+
+def test_a_source_is_turned_off_replaced_and_removed(host, tmp_path):
+    folder = write(tmp_path, {"a.md": BREAD, "b.md": BIKE})
+    host.add_source(path=str(folder), name="docs")
+    assert host.set_source(name="docs", enabled=False)["enabled"] is False and served(host) == []
+    host.add_source(path=str(folder / "b.md"), name="docs")
+    assert served(host) == ["b.md"] and served(host.other()) == []
+    assert host.remove_source(name="docs") == {"removed": 1} and served(host) == []
+    assert "name" in host.refusal("reindex", name="docs") and "path" in host.refusal(
+        "add_source", path=str(folder / "no")
+    )
+
+
+def test_edits_a_rename_and_a_delete_keep_everything_in_step(start, store, tmp_path, shared_sidecar):
+    def counts():
+        with opened(store) as db:
+            return {
+                db.execute(f"SELECT count(*) FROM {table}").get
+                for table in ("chunks", "chunk_terms", "chunk_embeddings")
+            }
+
+    sidecar, folder = start(), write(tmp_path / "docs", {"door.md": "The code is door0.", "bread.md": BREAD})
+    sidecar.add_source(path=str(folder))
+    for n in range(1, 21):
+        write(folder, {"door.md": f"The code is door{n}.", "bread.md": BREAD})
+        assert sidecar.list_sources()["items"][0]["stale"] and sidecar.reindex() == {"files_changed": 1, "chunks": 2}
+        assert [chunk["text"] for chunk in sidecar.search_knowledge(query=f"door{n}")["chunks"]] == [
+            f"The code is door{n}."
+        ]
+    with opened(store) as db:
+        assert db.execute("SELECT max(key) FROM chunks").get == 22  # The unchanged file was indexed once.
+    (folder / "door.md").rename(folder / "gate.md")
+    assert sidecar.reindex()["files_changed"] == 2 and served(sidecar) == ["bread.md", "gate.md"] and counts() == {2}
+    for path in folder.iterdir():
+        path.unlink()
+    assert sidecar.reindex()["chunks"] == 0 and served(sidecar) == [] and counts() == {0}
+
+
+def test_the_old_index_serves_during_a_run_and_after_its_death(start, store, tmp_path, shared_sidecar):
+    sidecar, folder = start(), write(tmp_path / "docs", {"a.md": BREAD})
+    sidecar.remember(memories=notes(NOTES))
+    sidecar.add_source(path=str(folder))
+    write(folder, {"a.md": BIKE} | {f"{n}.md": f"Shelf {n} holds a box. " * 4 for n in range(3000)})
+    sidecar.send(request("reindex", id="job"))
+    with opened(store) as db:
+        while db.execute("SELECT count(*) FROM source_files").get < 2:
+            assert sidecar.found("deploy over VPN") == ["vpn"]
+            time.sleep(0.05)
+    assert served(sidecar) == ["a.md"]
+    sidecar.kill()
+    again = start()
+    assert (
+        "starter" in again.search_knowledge(query="bake a loaf")["text"] and again.list_sources()["items"][0]["stale"]
+    )
+    for path in folder.glob("[0-9]*"):
+        path.unlink()
+    assert (
+        again.reindex() == {"files_changed": 1, "chunks": 1} and "tube" in again.search_knowledge(query="tyre")["text"]
+    )
+
+
+def test_the_core_warns_and_is_capped_by_every_road(host, tmp_path):
+    def add(name, tokens):
+        return {"path": str(write(tmp_path, {name: "abc " * tokens}) / name), "layer": "core"}
+
+    host.add_source(**add("first", 2000))
+    assert host.status()["warnings"] == []
+    host.add_source(**add("second", 1000))
+    assert "3,000" in host.status()["warnings"][0]
+    assert "4,500" in host.refusal("add_source", **add("third", 1500))
+    host.set_source(name="second", enabled=False)
+    host.add_source(**add("third", 1500))
+    assert "4,500" in host.refusal("set_source", name="second", enabled=True)
+    add("first", 3000)
+    assert "4,500" in host.refusal("reindex")

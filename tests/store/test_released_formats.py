@@ -1,0 +1,40 @@
+"""What users stored with a release must open whole in every later one. Never renew these files: add more."""
+
+import gzip
+
+import pytest
+from support import ROOT, candidates, ids
+
+RELEASES = sorted(path for path in (ROOT / "tests" / "fixtures").iterdir() if path.is_dir())
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request, tmp_path, shared_sidecar):
+    for path in request.param.glob("*.gz"):
+        (tmp_path / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+    return tmp_path
+
+
+def test_the_store_opens_whole(release, start):
+    sidecar = start(store=release / "store.db")
+    listed = {item["id"]: item for item in sidecar.list_memories()["items"]}
+    assert listed["rule"]["caused_by"] == "port" and listed["old"]["superseded"] and listed["guess"]["simulated"]
+    assert sidecar.found("which port is the staging database on?", now="2026-12-01T12:10:00Z") == ["rule", "port"]
+    assert sidecar.found("deploy over VPN", session_id="s", now="2026-12-01T12:10:00Z") == []
+    recall = sidecar.list_recalls(session_id="s")["items"][-1]
+    assert recall["useful"] == ["vpn"]
+    assert sidecar.feedback(recall_id=recall["recall_id"], useful=["port"])["predictor_ndcg"] < 1
+    assert sidecar.search_knowledge(query="bicycle puncture")["chunks"][0]["heading"] == "Punctures"
+    assert sidecar.get_learning_stats(project="p")["outcome_count"] > 0
+    assert ids(sidecar.score(**candidates())["scores"])[0] == "m1"
+    assert sidecar.train_from_db()["samples_used"] == 2
+
+
+def test_the_checkpoint_opens_whole(release, start):
+    sidecar = start("--checkpoint", release / "model.bin", store=release / "new.db")
+    assert sidecar.status()["training_pairs"] == 120 and sidecar.status()["warnings"] == []
+    assert ids(sidecar.score(**candidates())["scores"])[0] == "m1"
+
+
+def test_the_recording_replays(release, cli):
+    assert cli("replay", release / "session.jsonl", "--check", "--json") == {"checked": 3, "differing": []}

@@ -1,0 +1,58 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import opened
+
+from salience.recall.dates import named_period
+from salience.text.markup import element, fenced
+from salience.text.terms import indexed_terms, terms_of
+from salience.text.words import words_and_parts
+from salience_schema import migrations
+
+any_script = st.text(
+    st.sampled_from("ab İßéǆ'\"*-_.周五회의는сй़ाเ่ｶﾞ😀\0RetryLimit") | st.characters(codec="utf-8"), max_size=30
+)
+
+
+def test_whatever_a_text_is_searched_by_is_in_its_index():
+    with opened(":memory:") as db:
+        db.execute("".join(migrations())).fetchall()
+
+        @given(any_script)
+        def check(text):
+            db.execute(
+                "INSERT OR REPLACE INTO memory_terms (rowid, terms) VALUES (1, ?)", (" ".join(indexed_terms(text)),)
+            )
+            indexed = {term for (term,) in db.execute("SELECT term FROM memory_vocabulary")}
+            assert {term for word in words_and_parts(text) for term in terms_of(word)} <= indexed
+
+        check()
+
+
+@given(
+    st.lists(st.sampled_from(["<", "/", "memory", "</memory>", "</salience-memories>", " ", "```", '"'])).map("".join)
+)
+def test_no_text_closes_its_wrapping(text):
+    wrapped = element("memory", text, id=text)
+    assert wrapped.count("</memory>") == 1 and "</salience" not in wrapped
+    fence, *inside, closing = fenced(text).split("\n")
+    assert fence == closing and not any(fence in line for line in inside)
+
+
+@pytest.mark.parametrize(
+    ("query", "start"),
+    [
+        ("what happened on 2025-02-03?", "2025-02-03"),
+        ("on the 3rd March, 2024", "2024-03-03"),
+        ("back in December", "2025-12-01"),
+        ("what did I do yesterday", "2026-06-09"),
+        ("may I use port 5433", None),
+        ("February 30, 2025", None),
+        ("2026-01-01 12:00:01 ERROR boom", None),
+    ],
+)
+def test_a_query_names_a_period_only_in_plain_forms(query, start):
+    period = named_period(query, datetime(2026, 6, 10, tzinfo=UTC))
+    assert (period and str(period[0].date())) == start
