@@ -4,9 +4,9 @@ import subprocess
 import hypothesis
 import orjson
 import pytest
-from support import PATIENCE_S, SALIENCE, Host, Sidecar
 
 import salience  # noqa: F401 - It turns onnxruntime's telemetry off, before any test can import that.
+from support import PATIENCE_S, SALIENCE, Host, Sidecar
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("seeded")
@@ -65,7 +65,7 @@ def cli(store, tmp_path, shared_sidecar):
     def run(*words, exits=0, stdin="", cwd=tmp_path, env=None, store=store):
         done = subprocess.run(
             [SALIENCE, "--db", *map(str, [store, *words])],
-            **{"input": stdin, "cwd": cwd, "env": os.environ | (env or {}), "timeout": PATIENCE_S},
+            input=stdin, cwd=cwd, env=os.environ | (env or {}), timeout=PATIENCE_S,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import orjson
 import pytest
-from support import ROOT, SALIENCE, ids
 
 from salience.methods import METHODS
 from salience.recall.signals import PRIORS
+from support import ROOT, SALIENCE, ids
 
 EXAMPLES = ROOT / "examples"
 

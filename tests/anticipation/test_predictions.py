@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support import NOTES, at, ids, notes
 
 from salience.anticipation.weights import bounded
+from support import NOTES, at, ids, notes
 
 SIGNALS = "temporal", "causal", "frequency"
 DAY = 1440

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import orjson
 import pytest
-from support import BACKUPS, NOTES, ROOT, notes
 
 from salience.evaluation.streams import Remember, read_stream
+from support import BACKUPS, NOTES, ROOT, notes
 
 QUERY = "where does the nightly backup go?"
 REPLY = "It is copied to a bucket in Dublin, so I will fetch it from there."

@@ -1,4 +1,5 @@
 import pytest
+
 from support import BACKUPS, NOTES, ids, notes
 
 QUERY = "when does the nightly backup start, and where does it go?"

@@ -1,4 +1,5 @@
 import orjson
+
 from support import ROOT, git, repository, write
 
 SAMPLE = ROOT / "sidecar" / "salience" / "evaluation" / "sample.jsonl"

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import orjson
 import pytest
+
 from support import SALIENCE
 
 

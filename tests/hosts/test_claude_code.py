@@ -4,6 +4,7 @@ import subprocess
 import orjson
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
+
 from support import NOTES, SALIENCE, notes, repository, write
 
 PROMPT = "which port is the staging database on?"

@@ -1,8 +1,8 @@
 import pytest
-from support import ROOT, git, repository
 
 from salience.hosts.cli import arguments
 from salience.hosts.cli.main import COMMANDS
+from support import ROOT, git, repository
 
 NOTE, PROMPT = "staging uses port 5433", "which port does staging use?"
 

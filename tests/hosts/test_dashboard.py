@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
 from support import BACKUPS, NOTES, ROOT, notes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

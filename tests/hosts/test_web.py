@@ -4,6 +4,7 @@ import threading
 
 import orjson
 import pytest
+
 from support import write
 
 COMPARISONS = "/api/predictor/comparisons"

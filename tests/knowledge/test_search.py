@@ -1,9 +1,9 @@
 """On the show-control example."""
 
 import pytest
-from support import ROOT, Host, write
 
 from salience_protocol.common import count_tokens
+from support import ROOT, Host, write
 
 EXAMPLE = ROOT / "examples" / "show-control"
 CUE = "fire lighting cue 12 over MIDI"

@@ -1,11 +1,11 @@
 import shutil
 
 import pytest
-from support import NOTES, notes, opened, write
 
 from salience.embedding.locate import locate
 from salience.settings import DEFAULT_MODEL
 from salience_protocol.errors import WorkFailed
+from support import NOTES, notes, opened, write
 
 PARAPHRASE = "automobile ignition dead"
 

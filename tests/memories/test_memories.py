@@ -1,6 +1,7 @@
 import math
 
 import pytest
+
 from support import BACKUPS, NOTES, NOW, at, ids, notes
 
 

@@ -6,12 +6,12 @@ import sys
 
 import numpy as np
 import pytest
-from support import SALIENCE, WIDTH
 
 from salience.methods import METHODS
 from salience_protocol.client import READS, Client, SidecarGone
 from salience_protocol.errors import BadParams
 from salience_protocol.scorer import project_slot
+from support import SALIENCE, WIDTH
 
 RUN = {"model_version": 1, "loss": 0.5, "sample_count": 1, "duration_ms": 1}
 

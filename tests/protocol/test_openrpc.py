@@ -1,5 +1,6 @@
 import jsonschema
 import orjson
+
 from support import NOTES, ROOT, candidates, notes, write
 
 DOCUMENT = orjson.loads((ROOT / "protocol" / "openrpc.json").read_bytes())

@@ -3,12 +3,12 @@ import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SHARED, needs_shared
 
 from salience.ranking.learner import Model, step, targets, total_scores
 from salience.ranking.metrics import ndcg
 from salience.ranking.terms import Signals
 from salience.ranking.weights import Weights
+from support import SHARED, needs_shared
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 

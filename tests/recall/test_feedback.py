@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from support import BACKUPS, NOTES, ROOT, at, ids, notes
 
 from salience.evaluation.streams import Remember, read_stream
+from support import BACKUPS, NOTES, ROOT, at, ids, notes
 
 QUERY = "nightly backup"
 

@@ -1,9 +1,9 @@
 import unicodedata
 
 import pytest
-from support import BACKUPS, NOTES, Host, at, ids, notes
 
 from salience_protocol.common import count_tokens
+from support import BACKUPS, NOTES, Host, at, ids, notes
 
 RULES = {"round": "Never round an amount before the total.", "approve": "Two people approve each refund."}
 OTHERS = {

@@ -1,5 +1,6 @@
 import orjson
 import pytest
+
 from support import request
 
 NOTIFICATION = b'{"jsonrpc": "2.0", "method": "status"}'

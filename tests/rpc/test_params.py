@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
-from support import NOTES, WIDTH, Host, notes, request
 
 from salience.methods import METHODS, signature
 from salience_protocol.values import Vector
+from support import NOTES, WIDTH, Host, notes, request
 
 # Whatever names a file is left out, so that no example reads or writes one.
 FILE_FIELDS = {"path", "db_path", "checkpoint_path"}

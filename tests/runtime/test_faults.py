@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import NOTES, labelled, notes, opened, request, write_lock
 
 from salience_protocol.errors import WorkFailed
+from support import NOTES, labelled, notes, opened, request, write_lock
 
 pytestmark = pytest.mark.usefixtures("shared_sidecar")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc, or limits another process")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import NOTES, PATIENCE_S, SALIENCE, candidates, labelled, notes, request, write
 
 NOISY = """

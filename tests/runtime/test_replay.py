@@ -1,5 +1,6 @@
 import orjson
 import pytest
+
 from support import NOTES, candidates, labelled, notes, request
 
 

@@ -1,9 +1,9 @@
 import struct
 
 import pytest
-from support import candidates, labelled
 
 from salience_protocol.errors import WorkFailed
+from support import candidates, labelled
 
 
 @pytest.fixture

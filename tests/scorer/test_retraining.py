@@ -1,4 +1,5 @@
 import pytest
+
 from support import at, ids, labelled, notes, request
 
 SHELVES = {f"m{n}": f"Shelf {n} holds box {7 * n}" for n in range(12)}

@@ -2,9 +2,9 @@ import base64
 
 import numpy as np
 import pytest
-from support import NOTES, WIDTH, candidates, ids, labelled, notes
 
 from salience.ranking.metrics import ndcg
+from support import NOTES, WIDTH, candidates, ids, labelled, notes
 
 
 def test_before_any_training_it_ranks_by_cosine(host):

@@ -4,9 +4,9 @@ import shutil
 
 import orjson
 import pytest
-from support import SHARED, needs_shared, opened
 
 from salience.memories.graph import slot
+from support import SHARED, needs_shared, opened
 
 pytestmark = needs_shared
 SIGNET = SHARED / "data" / "signet"

@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+
 from support import ROOT, candidates, ids
 
 RELEASES = sorted(path for path in (ROOT / "tests" / "fixtures").iterdir() if path.is_dir())

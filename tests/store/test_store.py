@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import NOTES, notes, opened
 
 from salience.arrays import best_first, unit
 from salience.store import vectors
 from salience.store.tsid import next_tsid
 from salience_schema import APPLICATION_ID, migrations
+from support import NOTES, notes, opened
 
 
 def test_a_new_store_is_private(start, tmp_path):

@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import opened
 
 from salience.recall.dates import named_period
 from salience.text.markup import element, fenced
 from salience.text.terms import indexed_terms, terms_of
 from salience.text.words import words_and_parts
 from salience_schema import migrations
+from support import opened
 
 any_script = st.text(
     st.sampled_from("ab İßéǆ'\"*-_.周五회의는сй़ाเ่ｶﾞ😀\0RetryLimit") | st.characters(codec="utf-8"), max_size=30

@@ -4,11 +4,11 @@ import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BACKUPS, NOTES, ROOT, notes, write
 
 from salience.transfer.json_files import read_json
 from salience.transfer.markdown import read_markdown
 from salience_protocol.errors import BadParams
+from support import BACKUPS, NOTES, ROOT, notes, write
 
 ROWS = """\
 {"id": "a", "text": "Café opens at six", "created_at": "2026-03-14T00:00:00Z", "pinned": true, "tags": ["x", "y"]}

@@ -20,7 +20,7 @@ from salience.memories.catalogue import MEMORIES, scope
 from salience.memories.sql import rows_by_key
 from salience.runtime.embedded import Embedded
 from salience.search.indexes import Indexes
-from salience.search.query import read_query
+from salience.search.query import Query
 from salience.settings import GateSettings, Options
 from salience_protocol.common import DEFAULT_AGENT
 from salience_protocol.values import format_time
@@ -115,7 +115,7 @@ def _ids(engine: Engine, keys: Ints) -> list[str]:
 
 def _plain_searches(engine: Engine, ask: Ask) -> dict[str, list[str]]:
     with engine.part(Indexes).reading(MEMORIES, DEFAULT_AGENT) as (db, index):
-        passage, places = read_query(db, index, engine.embedder.model(), ask.text)[0], np.flatnonzero(index["alive"])
+        passage, places = Query(ask.text, engine.embedder.model()).read(db, index)[0], np.flatnonzero(index["alive"])
         assert index.vectors and passage.vector is not None
         by_cosine = places[best_first(index.vectors.rows(places) @ passage.vector, 10)]
         by_bm25 = passage.by_keywords(index["alive"], 10)

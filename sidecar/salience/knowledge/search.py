@@ -18,7 +18,7 @@ from salience.knowledge.profiles import Limits
 from salience.knowledge.sql import CHUNKS
 from salience.search.index import Index
 from salience.search.indexes import Indexes
-from salience.search.query import Passage, read_query
+from salience.search.query import Passage, Query
 from salience.settings import Profile
 from salience.store import vectors
 from salience_protocol.common import count_tokens
@@ -53,9 +53,10 @@ def search_knowledge(engine: Engine, params: SearchParams) -> SearchResult:
 
 def find(engine: Engine, agent_id: str, query: str, domains: list[str], limits: Limits, *, with_core: bool) -> Found:
     model = engine.embedder.model()
+    begun = Query(query, model)
     hub = engine.part(Hub) if engine.settings.hub and model else None
     with engine.part(Indexes).reading(CHUNKS, agent_id) as (db, index):
-        passages = read_query(db, index, model, query)
+        passages = begun.read(db, index)
         if hub and (vector := passages[0].vector) is not None:
             wanted = min(limits.limit, _MOST_FROM_A_HUB)
             hub.ask(HubQuery(engine.embedder.label(), vectors.to_host(vector), domains, wanted))

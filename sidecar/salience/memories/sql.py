@@ -189,7 +189,7 @@ def count(db: apsw.Connection, agent_id: str | None) -> int:
 
 
 def count_unembedded(db: apsw.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM memories WHERE key NOT IN (SELECT key FROM embeddings)").get)
+    return int(db.execute("SELECT (SELECT count(*) FROM memories) - count(DISTINCT key) FROM word_embeddings").get)
 
 
 def projects(db: apsw.Connection, agent_id: str) -> list[ProjectCount]:

@@ -7,8 +7,9 @@ import numpy as np
 from salience.arrays import Ints, Mask, best_first
 from salience.memories.features import TRAVERSAL
 from salience.recall.scene import Ask, sessions
+from salience.search.index import Index
 
-_BY_KEYWORDS, _BY_MEANING, _BY_USEFULNESS, _BY_FACET, _WITH_NEIGHBOURS = 40, 30, 40, 15, 10
+_BY_KEYWORDS, _BY_MEANING, _BY_USEFULNESS, _BY_FACET, _WITH_NEIGHBOURS = 40, 20, 40, 15, 12
 _FEWEST = 64
 
 
@@ -35,12 +36,15 @@ def _searches(ask: Ask, visible: Mask, wanted: int) -> Iterator[tuple[str, Ints]
     if is_named is not None:
         yield TRAVERSAL, np.flatnonzero(is_named & index["is_constraint"])
 
-    best = []
-    for passage in ask.passages:
-        by_keywords = passage.by_keywords(visible, max(wanted, _BY_KEYWORDS))
-        by_meaning = passage.by_meaning(visible, max(wanted, _BY_MEANING))
-        best += [by_keywords[:_WITH_NEIGHBOURS], by_meaning[: _WITH_NEIGHBOURS // 2]]
-        yield from (("keywords", by_keywords), ("meaning", by_meaning))
+    # All that needs no vector comes first, while the model is still reading the query.
+    by_keywords = [passage.by_keywords(visible, max(wanted, _BY_KEYWORDS)) for passage in ask.passages]
+    beside_keywords = _neighbours(index, visible, [hits[:_WITH_NEIGHBOURS] for hits in by_keywords])
+    yield "keywords", np.concatenate(by_keywords)
+    if ask.words:
+        ask.words.fetch(index["key"][np.concatenate([*by_keywords, beside_keywords])])
+
+    by_meaning = [passage.by_meaning(visible, max(wanted, _BY_MEANING)) for passage in ask.passages]
+    yield "meaning", np.concatenate(by_meaning)
 
     facets = {TRAVERSAL: is_named}
     if period := ask.period_s:
@@ -49,16 +53,26 @@ def _searches(ask: Ask, visible: Mask, wanted: int) -> Iterator[tuple[str, Ints]
         if among is not None:
             yield source, np.append(whole.by_keywords(among, _BY_FACET), whole.by_meaning(among, _BY_FACET))
 
-    neighbours, hits = index.derived(sessions), np.concatenate(best)
-    beside = np.append(neighbours.after[hits], neighbours.before[hits])
-    yield "session", beside[(beside >= 0) & visible[beside]]
-
-    experience = ask.experience
-    usefulness = experience.by_memory(experience.useful * (0.5 ** (experience.lessons_ago / 30) + 20 * ask.likeness))
-    places, is_stored = index.locate(experience.keys)
-    usable = np.flatnonzero(is_stored & (usefulness > 0) & visible[places])
-    yield "usefulness", places[usable[best_first(usefulness[usable], _BY_USEFULNESS)]]
+    yield "session", beside_keywords
+    yield "session", _neighbours(index, visible, [hits[: _WITH_NEIGHBOURS // 2] for hits in by_meaning])
+    if ask.experience.lesson_count:
+        yield "usefulness", _by_usefulness(ask, visible)
 
     # Without a model, or with a query of stop words, the searches may come back short.
-    if len(by_meaning) < max(wanted, _BY_MEANING) or len(index) <= _FEWEST:
+    if len(by_meaning[0]) < max(wanted, _BY_MEANING) or len(index) <= _FEWEST:
         yield "recency", np.flatnonzero(visible)[::-1][: max(wanted, _FEWEST)]
+
+
+def _neighbours(index: Index, visible: Mask, hits: list[Ints]) -> Ints:
+    in_session, places = index.derived(sessions), np.concatenate(hits)
+    beside = np.concatenate([in_session.after[places], in_session.before[places]])
+    return beside[(beside >= 0) & visible[beside]]
+
+
+def _by_usefulness(ask: Ask, visible: Mask) -> Ints:
+    """What was useful lately, or for queries like this one."""
+    experience = ask.experience
+    usefulness = experience.by_memory(experience.useful * (0.5 ** (experience.lessons_ago / 30) + 20 * ask.likeness))
+    places, is_stored = ask.index.locate(experience.keys)
+    usable = np.flatnonzero(is_stored & (usefulness > 0) & visible[places])
+    return places[usable[best_first(usefulness[usable], _BY_USEFULNESS)]]

@@ -29,11 +29,17 @@ class Ranked(Struct):
     part_names: list[str]
     parts: Floats  # (candidates, names): their sum is the score.
     baseline: Floats  # The score, had no feedback ever been given.
+    components: Floats  # (candidates, 3): the scores of the prediction.
     leads: Mask
     passes: Mask
     confidence: Floats | None = None
     features: Features = NO_FEATURES
     traversal_count: int = 0
+
+    @property
+    def scores(self) -> Floats:
+        total: Floats = self.parts.sum(axis=1)
+        return total
 
     def order(self, scores: Floats) -> Ints:
         by_score = best_first(scores)
@@ -63,6 +69,7 @@ def for_query(ask: Ask, model: Model, wanted: int, threshold: float | None) -> R
         part_names,
         parts,
         unlearned.sum(axis=1),
+        scene.components,
         leads,
         np.ones(len(found), bool),
     )
@@ -72,7 +79,7 @@ def for_query(ask: Ask, model: Model, wanted: int, threshold: float | None) -> R
         # Squared, so that a memory that is often useful cannot add up to a precedent for every query.
         verdicts = scene.tally((experience.useful - 2 * experience.harmful) * ask.likeness**2)
         precedent = 3 * trust(model) * np.clip(verdicts, -4, 4)
-        steer = parts[:, names.index("focus")] + 0.5 * (parts.sum(axis=1) - ranked.baseline)
+        steer = parts[:, names.index("focus")] + 0.5 * (ranked.scores - ranked.baseline)
         verdict = gate.judge(scene, threshold, precedent=precedent, steer=steer)
         ranked.passes, ranked.confidence = verdict.passes, verdict.confidence
     return ranked
@@ -91,7 +98,8 @@ def for_start(
     """By prediction, the newer first among equals. Pins and constraints lead."""
     places = np.flatnonzero(visible)[::-1]
     places = places[best_first(index["created_s"][places])]
-    parts = components(index, places, now.timestamp()) * weights
+    scores = components(index, places, now.timestamp())
+    parts = scores * weights
     leads = (index["pinned"][places] | index["is_constraint"][places]) & with_leaders
     order = best_first(parts.sum(axis=1) + 2 * leads)
     firsts = np.sort(np.unique(index["fingerprint"][places[order]], return_index=True)[1])
@@ -99,7 +107,9 @@ def for_start(
     places, parts, leads = places[kept], parts[kept], leads[kept]
     sources = np.where(leads, np.where(index["pinned"][places], "pinned", "constraint"), "prediction").tolist()
     baseline = components(index, places, now.timestamp(), with_accesses=False) @ DEFAULT_WEIGHTS
-    return Ranked(places, sources, list(COMPONENTS), parts, baseline, leads, (parts.sum(axis=1) > 0) | (not gated))
+    return Ranked(
+        places, sources, list(COMPONENTS), parts, baseline, scores[kept], leads, (parts.sum(axis=1) > 0) | (not gated)
+    )
 
 
 def _slots(index: Index, column: str, places: Ints) -> list[int]:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
 
 import apsw
 import numpy as np
 from msgspec import Struct
 
 from salience.anticipation.focus import Focus
+from salience.anticipation.predictions import components
 from salience.arrays import Floats, Ints, Mask
 from salience.ranking.metrics import standardised
 from salience.recall.dates import named_period
@@ -16,12 +17,13 @@ from salience.recall.entities import named_entities
 from salience.recall.experience import Experience
 from salience.search.index import NO_NAME, Index
 from salience.search.query import Passage
-from salience.store import vectors
+from salience.store.vectors import WordVectors
 
 # What a shared term counts for, as a cosine: beside a word's vector, and in place of one.
 _SHARED_TERM, _SHARED_TERM_ALONE = 0.55, 0.8
 _LIKENESS_SHARPNESS = 7
 _VERSION_COSINE = 0.75
+_GOOD_MATCH = 0.45
 
 
 class Sessions(Struct):
@@ -57,6 +59,11 @@ class Ask:
         return self.passages[0].text
 
     @cached_property
+    def words(self) -> WordVectors | None:
+        matrix = self.index.vectors
+        return WordVectors(self.db, matrix.embedder, matrix.width) if matrix else None
+
+    @cached_property
     def entities(self) -> list[int]:
         return named_entities(self.index, self.text)
 
@@ -80,6 +87,7 @@ class Match(Struct):
     similarity: Floats
     held: Mask  # (terms, candidates)
     best: Floats  # (terms, candidates): each term's best match in each.
+    mean: Floats  # Of those, rare terms counting most.
     echo: Floats  # How much of each candidate the passage touches on.
 
 
@@ -112,6 +120,8 @@ class Scene:
         held = self.matches[0].held.astype(np.float32)
         counts = held.sum(axis=0)
         is_on_point = (counts >= max(1, min(2, len(held)))) & (2 * counts >= len(held))
+        if np.count_nonzero(is_on_point) < 2:
+            return np.zeros((len(counts), len(counts)), bool)
         shared = held.T @ held
         same_terms = (shared == counts) & (shared == counts[:, None]) & is_on_point
         is_terse = 2 * counts >= self["term_count"]
@@ -120,7 +130,7 @@ class Scene:
 
     @cached_property
     def is_named(self) -> Mask:
-        return np.isin(self["entity"], self.ask.entities)
+        return np.isin(self["entity"], self.ask.entities) if self.ask.entities else np.zeros(len(self.places), bool)
 
     @cached_property
     def keywords(self) -> Floats:
@@ -132,21 +142,26 @@ class Scene:
 
     @cached_property
     def word_match(self) -> Floats:
-        means = [m.passage.idf @ m.best / max(m.passage.idf.sum(), 1e-9) for m in self.matches]
-        return _best_of(means, least_spread=0.03)
+        return _best_of([match.mean for match in self.matches], least_spread=0.03)
 
     @cached_property
     def weakness(self) -> float:
         """0 if some candidate matches the query's words well, and 1 if none does better than by chance."""
-        whole = self.matches[0]
-        best = float((whole.passage.idf @ whole.best).max() / max(whole.passage.idf.sum(), 1e-9))
-        return min(max(2.5 - 5 * best, 0), 1)
+        return min(max(7 * (_GOOD_MATCH - float(self.matches[0].mean.max())), 0), 1)
 
     @cached_property
     def relevance(self) -> Floats:
         """By the text alone, and 0 for a candidate that is no better than the average."""
         fused: Floats = np.maximum(0.6 * self.word_match + 0.2 * self.keywords + 0.2 * self.meaning, 0)
         return fused
+
+    @cached_property
+    def length(self) -> Floats:
+        return standardised(np.log1p(self["term_count"]), least_spread=0.3)
+
+    @cached_property
+    def components(self) -> Floats:
+        return components(self.ask.index, self.places, self.ask.now.timestamp())
 
     @cached_property
     def before(self) -> Ints:
@@ -169,14 +184,12 @@ class Scene:
     def _match(self, passage: Passage) -> Match:
         index, held = self.ask.index, passage.held(self.places)
         best, echo = _SHARED_TERM_ALONE * held, np.zeros(len(self.places), np.float32)
-        if index.vectors and passage.word_vectors is not None:
-            keys = index["key"][self.places]
-            cosines, echo = vectors.word_matches(self.ask.db, keys, index.vectors.embedder, passage.word_vectors)
+        if index.vectors and self.ask.words and passage.word_vectors is not None:
+            cosines, echo = self.ask.words.matches(index["key"][self.places], passage.word_vectors)
             is_compared = np.outer(passage.word_vectors.any(axis=1), index.vectors.has(self.places))
             best = np.where(is_compared, np.maximum(cosines, _SHARED_TERM * held), best)
-        return Match(passage, passage.similarity(self.places), held, best, echo)
+        return Match(passage, passage.similarity(self.places), held, best, passage.shares @ best, echo)
 
 
 def _best_of(by_passage: list[Floats], least_spread: float) -> Floats:
-    best: Floats = standardised(np.column_stack(by_passage), least_spread).max(axis=1)
-    return best
+    return reduce(np.maximum, (standardised(values, least_spread) for values in by_passage))

@@ -6,7 +6,6 @@ import apsw
 import numpy as np
 
 from salience.anticipation import focus, weights
-from salience.anticipation.predictions import components
 from salience.arrays import Floats, Ints
 from salience.engine import Engine
 from salience.memories.catalogue import MEMORIES, scope
@@ -21,7 +20,7 @@ from salience.recall.ranking import Ranked
 from salience.recall.scene import Ask
 from salience.search.index import Index
 from salience.search.indexes import Indexes
-from salience.search.query import QUERY_END_BYTES, read_query
+from salience.search.query import QUERY_END_BYTES, Query
 from salience.text.words import ends
 from salience_protocol.recall import RecallParams
 
@@ -33,14 +32,15 @@ _LOGGED_CANDIDATES = 128
 def select(engine: Engine, params: RecallParams, *, with_leaders: bool = True) -> Entry:
     agent_id, query = params.agent_id, ends((params.query or "").strip(), QUERY_END_BYTES) or None
     model = engine.embedder.model() if query else None
+    begun = Query(query, model) if query else None
     with engine.part(Indexes).reading(MEMORIES, agent_id) as (db, index):
         visible = scope(index, params.project, include_simulated=params.include_simulated)
         project_weights = weights.load(db, agent_id, params.project).weights
         ask = None
-        if query and visible.any():
+        if begun and visible.any():
             embedder, session_id = model.identity if model else None, params.session_id
             ask = Ask(
-                *(db, index, visible, read_query(db, index, model, query), params.now),
+                *(db, index, visible, begun.read(db, index), params.now),
                 experience=engine.part(Experiences).of(db, agent_id, embedder),
                 project_weights=project_weights,
                 focus=focus.load(db, agent_id, session_id, embedder, params.now) if embedder and session_id else None,
@@ -57,12 +57,12 @@ def select(engine: Engine, params: RecallParams, *, with_leaders: bool = True) -
                 with_leaders=with_leaders,
                 gated=params.gate,
             )
-        order = ranked.order(ranked.parts.sum(axis=1))
+        order = ranked.order(ranked.scores)
         # Constraints come on top of a query's limit. At the start of a session they count towards it.
         room = params.limit if query else params.limit - int(ranked.leads.sum())
         entry = Entry(
             *(agent_id, params.now, params.project or None, params.session_id or None, query),
-            ranking=_as_logged(index, ranked, order, project_weights, params),
+            ranking=_as_logged(index, ranked, order, project_weights),
             choices=_choices(db, index, ranked, _within_limit(ranked, order, max(0, room))),
         )
         if ask and model:
@@ -94,19 +94,19 @@ def _within_limit(ranked: Ranked, order: Ints, room: int) -> dict[int, str | Non
 def _choices(db: apsw.Connection, index: Index, ranked: Ranked, reasons: dict[int, str | None]) -> list[Choice]:
     places = ranked.places[list(reasons)]
     keys, fingerprints = index["key"][places].tolist(), index["fingerprint"][places].tolist()
-    rows = rows_by_key(db, keys)
+    rows, parts, scores = rows_by_key(db, keys), ranked.parts[list(reasons)].tolist(), ranked.scores.tolist()
     return [
         Choice(
             rows[key],
             fingerprint,
             ranked.sources[at],
-            score=float(ranked.parts[at].sum()),
-            why={name: part for name, part in zip(ranked.part_names, ranked.parts[at].tolist(), strict=True) if part},
+            score=scores[at],
+            why={} if reason else {name: part for name, part in zip(ranked.part_names, own, strict=True) if part},
             confidence=None if ranked.confidence is None else float(ranked.confidence[at]),
             leads=bool(ranked.leads[at]),
             reason=reason,
         )
-        for (at, reason), key, fingerprint in zip(reasons.items(), keys, fingerprints, strict=True)
+        for (at, reason), key, fingerprint, own in zip(reasons.items(), keys, fingerprints, parts, strict=True)
     ]
 
 
@@ -120,14 +120,14 @@ def _fit_budget(choices: list[Choice], max_tokens: int) -> None:
             choice.reason = BUDGET
 
 
-def _as_logged(index: Index, ranked: Ranked, order: Ints, project_weights: Floats, params: RecallParams) -> Ranking:
+def _as_logged(index: Index, ranked: Ranked, order: Ints, project_weights: Floats) -> Ranking:
     rows, keys = order[:_LOGGED_CANDIDATES], index["key"][ranked.places]
     return Ranking(
         keys=keys[rows].tolist(),
         baseline_keys=keys[ranked.order(ranked.baseline)[:10]].tolist(),
         baseline=ranked.baseline[rows],
         features=ranked.features.take(rows.tolist()) if ranked.features.names else ranked.features,
-        components=components(index, ranked.places[rows], params.now.timestamp()),
+        components=ranked.components[rows],
         project_weights=project_weights.tolist(),
         candidate_count=len(order),
         traversal_count=ranked.traversal_count,

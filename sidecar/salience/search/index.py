@@ -74,8 +74,9 @@ class Index:
         """Each key's place, and whether it is really there."""
         if not self._size:
             return np.zeros(len(keys), np.intp), np.zeros(len(keys), bool)
-        places = np.minimum(np.searchsorted(self["key"], keys), self._size - 1)
-        return places, (self["key"][places] == keys) & self["alive"][places]
+        known = self["key"]
+        places = np.minimum(known.searchsorted(keys), self._size - 1)
+        return places, (known[places] == keys) & self["alive"][places]
 
     def derived(self, compute: Callable[["Index"], T]) -> T:
         """`compute(self)`, kept until the next change."""
@@ -90,7 +91,9 @@ class Index:
                 self._postings.clear()
             sql = f"SELECT group_concat(doc) FROM {self.corpus.name}_postings WHERE term = ?"
             places, found = self.locate(np.fromstring(db.execute(sql, (term,)).get or "", np.int64, sep=","))
-            self._postings[term] = Postings(*np.unique(places[found], return_counts=True))
+            places = places[found]  # In order, and once for each time that a row holds the term.
+            edges = np.flatnonzero(np.concatenate([[True], places[1:] != places[:-1], [True]]))[: len(places) + 1]
+            self._postings[term] = Postings(places[edges[:-1]], edges[1:] - edges[:-1])
         return self._postings[term]
 
     def vocabulary(self, db: apsw.Connection) -> set[str]:

@@ -1,11 +1,12 @@
 """A query, read against an index: its terms, their rarity, and its vectors."""
 
+from functools import cached_property
+
 import apsw
 import numpy as np
-from msgspec import Struct
 
 from salience.arrays import Floats, Ints, Mask, best_first
-from salience.embedding.model import Embedding, Model
+from salience.embedding.model import Embedding, Model, Pending
 from salience.search.index import Index, Postings
 from salience.search.typos import mended
 from salience.text import stop_words
@@ -15,24 +16,56 @@ from salience.text.words import ends, is_latin, is_stop_word, sentences, words, 
 
 QUERY_END_BYTES = 8 << 10
 _LONG_PASTE_WORDS, _LONG_PROSE_WORDS, _PART_WORDS = 48, 120, 30
+_SHORT_QUERY = 500  # Characters.
 _K1, _B = 1.2, 0.75  # BM25 (Robertson and Zaragoza, 2009), at its usual values.
 _UNSEEN_ROWS = 100  # Rarity is judged as if the store had this many more, or ten notes would say little.
 _COSINE_OF_SAME_WORDS = 0.7
 
 
-class Passage(Struct):
-    """The query, or a part of a long one that may be its point. The arrays have an entry a term."""
+class Passage:
+    """The query, or a part of a long one that may be its point. The arrays have an entry a term.
 
-    index: Index
-    text: str
-    terms: list[str]
-    postings: list[Postings]
-    idf: Floats
-    rarity: Floats  # The IDF scaled to 0-1.
-    bm25: Floats  # Of every row.
-    vector: Floats | None
-    word_vectors: Floats | None  # Zeros for a term that has none.
-    legibility: float  # The share of it that the model can read, from 0 to 1.
+    The model is still at work on it when it is made. Only what needs a vector waits for that.
+    """
+
+    def __init__(
+        self, db: apsw.Connection, index: Index, text: str, model: Model | None, pending: Pending | None
+    ) -> None:
+        self.index, self.text, self._model, self._pending = index, text, model, pending
+        self._said = words_and_parts(text)
+        self._word_of = {term: word for word in dict.fromkeys(self._said) for term in terms_of(word)}
+        self.terms = list(self._word_of)
+        self.postings = [index.postings(db, term) for term in self.terms]
+        holders, rows = np.array([len(p.places) for p in self.postings]), np.count_nonzero(index["alive"])
+        self.idf: Floats = np.log((rows + 1) / (holders + 0.5))
+        padded = rows + _UNSEEN_ROWS + 1
+        self.rarity: Floats = np.log(padded / (holders + 0.5)) / np.log(padded / 0.5)  # From 0 to 1.
+        self.shares: Floats = self.idf / max(self.idf.sum(), 1e-9)
+        self.bm25 = _bm25(index, self.postings, self.idf)  # Of every row.
+
+    @cached_property
+    def _embedding(self) -> Embedding | None:
+        return self._pending.result() if self._pending else None
+
+    @property
+    def vector(self) -> Floats | None:
+        return self._embedding.vector if self._embedding else None
+
+    @cached_property
+    def word_vectors(self) -> Floats | None:
+        """Zeros for a term that has none."""
+        if (embedding := self._embedding) is None:
+            return None
+        by_word, none = dict(zip(embedding.words, embedding.word_vectors, strict=True)), 0 * embedding.vector
+        return np.array([by_word.get(word, none) for word in self._word_of.values()], np.float32).reshape(-1, len(none))
+
+    @cached_property
+    def legibility(self) -> float:
+        """The share of it that the model can read, from 0 to 1."""
+        if self._model is None:
+            return 0.0
+        share = _share_in_english(self._said, list(self._word_of.values()))
+        return 1.0 if share < 1 and self._model.reads_other_languages else share
 
     def held(self, places: Ints) -> Mask:
         """(terms, places): which rows hold which terms."""
@@ -68,39 +101,33 @@ class Passage(Struct):
         return self.index.vectors.nearest(self.vector, among, count)
 
 
-def read_query(db: apsw.Connection, index: Index, model: Model | None, query: str) -> list[Passage]:
-    """The whole first. A question before or after a pasted log would drown in it, and is also read alone."""
-    text = without_blocks(ends(query, QUERY_END_BYTES))
-    text = mended(db, index, model, text) if model and len(index) else text
-    parts = [text]
-    if len(words(text)) > (_LONG_PASTE_WORDS if text.count("\n") >= 3 else _LONG_PROSE_WORDS):
-        said = sentences(text)
-        first, last = said[0].split()[:_PART_WORDS], said[-1].split()[-_PART_WORDS:]
-        parts = list(dict.fromkeys(["\n".join(dict.fromkeys(text.splitlines())), " ".join(last), " ".join(first)]))
-    embeddings = list(model.embed(parts)) if model else [None] * len(parts)
-    return [_passage(db, index, model, *part) for part in zip(parts, embeddings, strict=True)]
+class Query:
+    """Make it as early as can be: the model starts on it at once."""
+
+    def __init__(self, text: str, model: Model | None) -> None:
+        self._text, self._model = without_blocks(ends(text, QUERY_END_BYTES)), model
+        # Most queries are short and have no typo, so this work is seldom in vain.
+        self._started = {self._text: model.begin(self._text)} if model and len(self._text) < _SHORT_QUERY else {}
+
+    def read(self, db: apsw.Connection, index: Index) -> list[Passage]:
+        """The whole first, then any parts."""
+        model = self._model
+        text = mended(db, index, model, self._text) if model and len(index) else self._text
+        pending = {part: self._started.get(part) or (model.begin(part) if model else None) for part in _readings(text)}
+        return [Passage(db, index, part, model, work) for part, work in pending.items()]
 
 
-def _passage(db: apsw.Connection, index: Index, model: Model | None, text: str, embedding: Embedding | None) -> Passage:
-    said = words_and_parts(text)
-    word_of = {term: word for word in dict.fromkeys(said) for term in terms_of(word)}
-    postings = [index.postings(db, term) for term in word_of]
-    holders, rows = np.array([len(p.places) for p in postings]), np.count_nonzero(index["alive"])
-    idf = np.log((rows + 1) / (holders + 0.5))
-    rarity = np.log((rows + _UNSEEN_ROWS + 1) / (holders + 0.5)) / np.log((rows + _UNSEEN_ROWS + 1) / 0.5)
-    passage = Passage(index, text, list(word_of), postings, idf, rarity, _bm25(index, postings, idf), None, None, 0)
-    if model and embedding:
-        by_word, none = dict(zip(embedding.words, embedding.word_vectors, strict=True)), 0 * embedding.vector
-        passage.vector = embedding.vector
-        passage.word_vectors = np.array([by_word.get(w, none) for w in word_of.values()]).reshape(-1, model.width)
-        passage.legibility = _legibility(said, list(word_of.values()))
-        if passage.legibility < 1 and model.reads_other_languages:
-            passage.legibility = 1.0
-    return passage
+def _readings(text: str) -> list[str]:
+    """A question before or after a pasted log would drown in it, and is also read alone."""
+    if len(words(text)) <= (_LONG_PASTE_WORDS if text.count("\n") >= 3 else _LONG_PROSE_WORDS):
+        return [text]
+    said = sentences(text)
+    first, last = said[0].split()[:_PART_WORDS], said[-1].split()[-_PART_WORDS:]
+    return list(dict.fromkeys(["\n".join(dict.fromkeys(text.splitlines())), " ".join(last), " ".join(first)]))
 
 
-def _legibility(said: list[str], term_words: list[str]) -> float:
-    """For a model that knows English alone, and finds any two texts in another language alike."""
+def _share_in_english(said: list[str], term_words: list[str]) -> float:
+    """Roughly. A model that knows English alone finds any two texts in another language alike."""
     function_words = [word in stop_words.ENGLISH for word in said if is_stop_word(word)]
     if function_words.count(False) > max(function_words.count(True), len(said) // 8):
         return 0.0

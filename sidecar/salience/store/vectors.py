@@ -21,6 +21,7 @@ VectorTable = Literal["embeddings", "chunk_embeddings"]
 
 # Sign bits find this many rows for each one wanted, and the codes then rank them.
 _OVERSAMPLING = 16
+_SAMPLED, _FAR = 16_384, 1 << 15
 
 
 @functools.cache
@@ -118,34 +119,62 @@ def newest_embedder(db: apsw.Connection) -> tuple[str, int] | None:
     return (row[0], row[1]) if row else None
 
 
-def word_matches(db: apsw.Connection, keys: Ints, embedder: str, words: Floats) -> tuple[Floats, Floats]:
-    """Late interaction between `words` and each memory's words (ColBERT's MaxSim), in both directions.
+class _Words(Struct):
+    """The word vectors of some memories, one after another. Each memory has at least one."""
 
-    First, (words, keys): each word's best cosine in each memory. Then, for each memory, the mean of its own
-    words' best cosines among `words`. A memory without vectors gets zeros.
-    """
-    blobs = pairs(
-        db,
-        """SELECT key, vectors FROM word_embeddings
-        WHERE key IN (SELECT value FROM json_each(:keys)) AND embedder = :embedder""",
-        {"keys": listed(keys), "embedder": embedder},
-    )
-    ordered, layout = [blobs.get(key, b"") for key in keys.tolist()], _layout(words.shape[1])
-    counts = np.array([len(blob) // layout.itemsize for blob in ordered], np.intp)
-    best, echo = np.zeros((len(words), len(keys)), np.float32), np.zeros(len(keys), np.float32)
-    if counts.any() and len(words):
-        packed, starts = np.frombuffer(b"".join(ordered), layout), (counts.cumsum() - counts)[counts > 0]
-        cosines = words @ packed["codes"].astype(np.float32).T * packed["scale"]
-        best[:, counts > 0] = np.maximum.reduceat(cosines, starts, axis=1)
-        echo[counts > 0] = np.add.reduceat(cosines.max(axis=0), starts) / counts[counts > 0]
-    return best, echo
+    keys: list[int]
+    starts: Ints
+    counts: Ints
+    codes: Floats
+    scales: Floats
+
+
+class WordVectors:
+    """Memories' word vectors, for the length of one query. Some can be fetched before the query's are known."""
+
+    def __init__(self, db: apsw.Connection, embedder: str, width: int) -> None:
+        self._db, self._embedder, self._layout = db, embedder, _layout(width)
+        self._asked: set[int] = set()
+        self._fetched: list[_Words] = []
+
+    def fetch(self, keys: Ints) -> None:
+        wanted = sorted(set(keys.tolist()) - self._asked)
+        self._asked.update(wanted)
+        blobs = wanted and pairs(
+            self._db,
+            """SELECT key, vectors FROM word_embeddings
+            WHERE key IN (SELECT value FROM json_each(:keys)) AND embedder = :embedder AND length(vectors)""",
+            {"keys": listed(wanted), "embedder": self._embedder},
+        )
+        if blobs:
+            packed = np.frombuffer(b"".join(blobs.values()), self._layout)
+            counts = np.array([len(blob) // self._layout.itemsize for blob in blobs.values()])
+            codes = packed["codes"].astype(np.float32)
+            self._fetched.append(_Words(list(blobs), counts.cumsum() - counts, counts, codes, packed["scale"].copy()))
+
+    def matches(self, keys: Ints, words: Floats) -> tuple[Floats, Floats]:
+        """Late interaction between `words` and each memory's words (ColBERT's MaxSim), in both directions.
+
+        First, (words, keys): each word's best cosine in each memory. Then, for each memory, the mean of its own
+        words' best cosines among `words`. A memory without vectors gets zeros.
+        """
+        self.fetch(keys)
+        # The last column takes what was fetched and is no longer wanted.
+        column_of = {key: column for column, key in enumerate(keys.tolist())}
+        best, echo = np.zeros((len(words), len(keys) + 1), np.float32), np.zeros(len(keys) + 1, np.float32)
+        for part in self._fetched if len(words) else ():
+            cosines = np.ascontiguousarray((part.codes @ words.T).T) * part.scales
+            columns = np.array([column_of.get(key, -1) for key in part.keys])
+            best[:, columns] = np.maximum.reduceat(cosines, part.starts, axis=1)
+            echo[columns] = np.add.reduceat(cosines.max(axis=0), part.starts) / part.counts
+        return best[:, :-1], echo[:-1]
 
 
 class VectorMatrix:
     """A table's vectors in memory, by an index's places: int8 codes, and sign bits for a first pass."""
 
     def __init__(self, table: VectorTable, embedder: str, width: int) -> None:
-        self._table, self.embedder = table, embedder
+        self._table, self.embedder, self.width = table, embedder, width
         self._packed = np.zeros(0, _layout(width))
         self._signs = np.zeros((-(-width // 64), 0), np.uint64)  # A row for each 64 dimensions.
 
@@ -170,14 +199,19 @@ class VectorMatrix:
 
     def nearest(self, vector: Floats, among: Mask, count: int) -> Ints:
         """The places, best first, of about the `count` closest."""
-        places = np.flatnonzero(among)
-        if len(places) > (wanted := count * _OVERSAMPLING):
-            agreement = np.zeros(len(among), np.int16)
+        if np.count_nonzero(among) > (wanted := count * _OVERSAMPLING):
+            distances = ~among * np.uint16(_FAR)
             for signs, bits in zip(self._signs, self._sign_bits(vector[None])[0], strict=True):
-                agreement -= np.bitwise_count(signs[: len(among)] ^ bits)
-            places = places[best_first(agreement[places], wanted)]
-        places = places[self.has(places)]
-        return places[best_first(self.rows(places) @ vector, count)]
+                distances += np.bitwise_count(signs[: len(among)] ^ bits)
+            # A sample tells the cut-off nearly as well as all would, at a fraction of the cost.
+            step = max(1, len(among) // _SAMPLED)
+            cut_off = np.partition(distances[::step], wanted // step)[wanted // step]
+            among = distances <= min(cut_off, _FAR - 1)
+        places = np.flatnonzero(among)
+        packed = self._packed.take(places)
+        present = packed["scale"] > 0
+        cosines = packed["codes"].astype(np.float32) @ vector.astype(np.float32) * packed["scale"]
+        return places[present][best_first(cosines[present], count)]
 
     def _sign_bits(self, rows: Floats) -> Ints:
         padded = np.zeros((len(rows), 64 * len(self._signs)), bool)

@@ -15,7 +15,7 @@ Signal = Callable[[Scene], Floats]
 
 # Each with its prior weight, in log odds for one unit.
 FROM_THE_STORE: dict[Signal, float] = {
-    text.word_match: 1.0,
+    text.word_match: 1.2,
     text.keywords: 0.3,
     text.meaning: 0.3,
     text.length: 0.0,
@@ -29,7 +29,7 @@ FROM_THE_STORE: dict[Signal, float] = {
     context.replies: 0.4,
     context.completes: 0.3,
     context.opens: 0.7,
-    context.session: 0.3,
+    context.session: 0.4,
     context.named: 1.5,
     context.dated: 2.0,
     context.age: 0.0,

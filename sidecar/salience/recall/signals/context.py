@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from salience.anticipation.predictions import components
 from salience.arrays import Floats, Ints
 from salience.ranking.metrics import standardised
 from salience.recall.scene import Scene
@@ -31,10 +30,12 @@ def replies(scene: Scene) -> Floats:
 def completes(scene: Scene) -> Floats:
     """What the turns around it match of the query, and it does not."""
     whole = scene.matches[0]
-    around = [scene.look_up(whole.best, _in_dialogue(scene, side)) for side in (scene.before, scene.after)]
-    weights = whole.passage.idf / max(whole.passage.idf.sum(), 1e-9)
-    gain: Floats = weights @ np.maximum(np.maximum(*around) - np.maximum(whole.best, 0), 0)
-    return gain / max(float((weights @ whole.best).std()), 0.03)
+    turns = _in_dialogue(scene, np.array([scene.before, scene.after]))
+    if turns.max() < 0:
+        return np.zeros(len(scene.places))
+    around = scene.look_up(whole.best, turns).max(axis=1)
+    gain: Floats = whole.passage.shares @ np.maximum(around - np.maximum(whole.best, 0), 0)
+    return gain / max(float(whole.mean.std()), 0.03)
 
 
 def opens(scene: Scene) -> Floats:
@@ -95,8 +96,7 @@ def density(scene: Scene) -> Floats:
 
 
 def prediction(scene: Scene) -> Floats:
-    ask = scene.ask
-    return components(ask.index, scene.places, ask.now.timestamp()) @ ask.project_weights
+    return scene.components @ scene.ask.project_weights
 
 
 def focus(scene: Scene) -> Floats:

@@ -23,12 +23,12 @@ def word_match(scene: Scene) -> Floats:
 
 
 def length(scene: Scene) -> Floats:
-    return standardised(np.log1p(scene["term_count"]), least_spread=0.3)
+    return scene.length
 
 
 def padding(scene: Scene) -> Floats:
     """Its length, where no word matches well: a long memory then wins only by having more words to try."""
-    return scene.weakness * length(scene)
+    return scene.weakness * scene.length
 
 
 def gist(scene: Scene) -> Floats:
