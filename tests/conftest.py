@@ -65,7 +65,10 @@ def cli(store, tmp_path, shared_sidecar):
     def run(*words, exits=0, stdin="", cwd=tmp_path, env=None, store=store):
         done = subprocess.run(
             [SALIENCE, "--db", *map(str, [store, *words])],
-            input=stdin, cwd=cwd, env=os.environ | (env or {}), timeout=PATIENCE_S,
+            input=stdin,
+            cwd=cwd,
+            env=os.environ | (env or {}),
+            timeout=PATIENCE_S,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

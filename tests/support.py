@@ -138,8 +138,8 @@ class Sidecar(Caller):
         self.process.stdin.write(data)
         self.process.stdin.flush()
 
-    def read(self):
-        line = self._lines.get(timeout=PATIENCE_S)
+    def read(self, patience_s=PATIENCE_S):
+        line = self._lines.get(timeout=patience_s)
         if line is None:
             raise EOFError(self.process.stderr.read().decode())
         return orjson.loads(line)

@@ -1,10 +1,11 @@
 """The two values that JSON has no type for: times and vectors."""
 
-import base64
 import re
 import struct
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
+
+import pybase64
 
 _ISO_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d{8})([T ]\d.*)?")
 
@@ -58,9 +59,9 @@ class Vector:
     def from_wire(cls, value: object) -> Self:
         try:
             if isinstance(value, list):
-                # A third of the time that numpy takes over the same list.
-                return cls(struct.Struct(f"<{len(value)}f").pack(*value))
-            if isinstance(value, str) and len(packed := base64.b64decode(value, validate=True)) % 4 == 0:
+                # A third of numpy's time. Native order is faster still, and little-endian wherever we run.
+                return cls(struct.Struct(f"{len(value)}f").pack(*value))
+            if isinstance(value, str) and len(packed := pybase64.b64decode(value, validate=True)) % 4 == 0:
                 return cls(packed)
         except (ValueError, OverflowError, struct.error):
             pass
@@ -77,5 +78,5 @@ def to_wire(value: object) -> Any:
     if isinstance(value, datetime):
         return format_time(value)
     if isinstance(value, Vector):
-        return base64.b64encode(value.packed).decode()
+        return pybase64.b64encode_as_string(value.packed)
     raise TypeError(f"{type(value).__name__} has no form on the wire")

@@ -12,8 +12,8 @@ Mask = NDArray[np.bool_]
 
 def unit(vectors: Floats) -> Floats:
     """Each row at length 1. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.maximum(lengths, 1e-12)
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: Floats = vectors * (1 / np.maximum(lengths, 1e-12))
     return scaled
 
 

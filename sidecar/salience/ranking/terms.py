@@ -66,7 +66,7 @@ class Slots(Struct):
         values, sums = weights.table(self.name, SLOT_COUNT, len(self.context))
         by_slot = np.bincount(self.slots, residual, SLOT_COUNT).astype(np.float32)
         sums += by_slot * by_slot
-        values -= (self.rate * by_slot / np.sqrt(sums))[:, None] * self.context
+        values -= (by_slot / np.sqrt(sums))[:, None] * (self.rate * self.context)
 
 
 class Direction(Struct):

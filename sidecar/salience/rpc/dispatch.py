@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Collection
-from functools import partial
 from typing import Any, cast
 
 from jsonrpcserver import Error, Result, Success, dispatch_to_serializable
@@ -52,7 +51,7 @@ def _envelope_fault(request: object) -> str | None:
 
 class Dispatcher:
     def __init__(self, names: Collection[str], call: Call) -> None:
-        self._methods = {name: partial(self._run, call, name) for name in names}
+        self._methods = {name: _as_method(call, name) for name in names}
 
     def answer(self, request: Any) -> Reply:
         """Even to a notification, whose reply the caller drops. A long job's `result` is the job."""
@@ -65,8 +64,9 @@ class Dispatcher:
         reply = dispatch_to_serializable(checked, self._methods, deserializer=_as_is, validator=_as_is)
         return cast(Reply, reply)
 
-    @staticmethod
-    def _run(call: Call, name: str, params: dict[str, Any] | list[Any]) -> Result:
+
+def _as_method(call: Call, name: str) -> Callable[..., Result]:
+    def method(params: dict[str, Any] | list[Any]) -> Result:
         try:
             if isinstance(params, list):
                 raise BadParams("params: must be given by name, in an object")
@@ -74,6 +74,8 @@ class Dispatcher:
         except Exception as error:  # Left to jsonrpcserver, its text would go on the wire.
             known = _as_rpc_error(error)
             return Error(known.code, str(known))
+
+    return method
 
 
 def _as_is(request: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Generator
@@ -21,6 +22,7 @@ from salience_protocol.values import Instant, format_time
 STOPPING = "the sidecar is stopping; send this request again after its restart"
 _GRACE_S = 1.0  # After a stop, requests are answered for this long, and then refused.
 _STRAGGLER_S = 0.05
+_GIL_TURN_S = 0.001  # A request takes the GIL back from a job several times, and by default waits 5 ms for each.
 
 # Takes the reply to a message, or None if it is owed none.
 Respond = Callable[[Reply | list[Reply] | None], None]
@@ -91,6 +93,7 @@ class Loop:
             self.finish()
 
     def run(self) -> None:
+        sys.setswitchinterval(_GIL_TURN_S)
         while self._deadline.at is None:
             if self._finishing and not self._jobs:
                 return

@@ -18,7 +18,7 @@ from salience.memories.graph import structures
 from salience.ranking import learner
 from salience.ranking.learner import Model
 from salience.ranking.terms import Term
-from salience.scorer.terms import Candidates, terms
+from salience.scorer.terms import Candidates, feature_terms, vector_terms
 from salience.store import vectors
 from salience.store.foreign import is_ours
 from salience.store.rows import column
@@ -59,8 +59,8 @@ class Sample(Struct):
     space: str
     matrix: Floats
     rows: Ints
-    features: Floats
-    project_slot: int
+    context: Floats
+    feature_terms: list[Term]
     temperature: float
 
     def scores(self, model: Model) -> Floats:
@@ -70,9 +70,7 @@ class Sample(Struct):
         return learner.step(model, self._terms(), self.labels, self.temperature)
 
     def _terms(self) -> list[Term]:
-        matrix = self.matrix[self.rows]
-        context = unit(matrix[:_CONTEXT_CANDIDATES].sum(axis=0))
-        return terms(Candidates(self.space, context, matrix, self.features, self.project_slot))
+        return [*self.feature_terms, *vector_terms(self.space, self.context, self.matrix.take(self.rows, axis=0))]
 
 
 class _Session(Struct):
@@ -111,7 +109,7 @@ def read_samples(
     memories = _Memories(db, agent_id, list(numbers), native_dim)
     endings = [row[-1] for row in scored if row[-1]]
     samples = []
-    for session in sorted(reversed(sessions), key=lambda session: session.started):
+    for session in sorted(sessions[::-1], key=lambda session: session.started):
         heed()
         before = bisect_right(endings, stamp(session.started))
         gap = session.started - datetime.fromisoformat(endings[before - 1]) if before else None
@@ -146,7 +144,7 @@ class _Memories:
             WHERE coalesce(agent_id, ?1) = ?1 AND at NOTNULL ORDER BY at""",
             (agent_id,),
         )
-        known = np.array([(number_of[id], at) for id, at in accesses if id in number_of]).reshape(-1, 2)
+        known = np.array([(number_of[id], at) for id, at in accesses.fetchall() if id in number_of]).reshape(-1, 2)
         self._accessed, self._accessed_s = known[:, 0].astype(np.intp), known[:, 1].copy()
         self._accesses_counted = 0
 
@@ -164,13 +162,6 @@ class _Memories:
         features = feature_matrix(context_features(session.started, gap_days), own, structure, logged[:, 1])
         labels = np.where(self._is_deleted[rows], _DELETED_LABEL, np.nan_to_num(logged[:, 0]))
         slot = project_slot(session.project) if session.project else 0
-        return Sample(
-            session.scored_at,
-            labels,
-            self._space,
-            self._matrix,
-            rows,
-            features.astype(np.float32),
-            slot,
-            temperature,
-        )
+        context = unit(self._matrix[rows[:_CONTEXT_CANDIDATES]].sum(axis=0))
+        kept = feature_terms(Candidates(self._space, context, self._matrix[rows], features, slot))
+        return Sample(session.scored_at, labels, self._space, self._matrix, rows, context, kept, temperature)

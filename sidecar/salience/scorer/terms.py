@@ -45,20 +45,29 @@ class Candidates(Struct):
 
 
 def terms(candidates: Candidates) -> list[Term]:
-    vectors, features, space = candidates.vectors, candidates.features, candidates.space
+    found = [*feature_terms(candidates), *vector_terms(candidates.space, candidates.context, candidates.vectors)]
+    if candidates.hashed_words is not None:
+        found.append(Direction("words", candidates.hashed_words, _ALWAYS, rate=0.5))
+    return found
+
+
+def vector_terms(space: str, context: Floats, vectors: Floats) -> list[Term]:
+    return [
+        Direction(f"direction/{space}", vectors, _ALWAYS, rate=1.0),
+        Direction(f"context/{space}", vectors, _folded(context), rate=7.0),
+    ]
+
+
+def feature_terms(candidates: Candidates) -> list[Term]:
+    """Those that hold no vectors, and so are small enough to keep."""
+    vectors, features = candidates.vectors, candidates.features
     cosines = vectors @ candidates.context
     # Exactly 0 means that there is no vector. What is unknown counts as average.
     numbers = np.column_stack([np.where(cosines == 0, np.nan, cosines), features[:, _COLUMNS]])
     if (unknown := np.isnan(numbers)).any():
         means = np.nansum(numbers, axis=0) / np.maximum((~unknown).sum(axis=0), 1)
         numbers = np.where(unknown, means, numbers)
-    found: list[Term] = [
-        Signals(_NAMES, standardised(numbers, least_spread=0.02), _PRIORS, stiffness=20),
-        Direction(f"direction/{space}", vectors, _ALWAYS, rate=1.0),
-        Direction(f"context/{space}", vectors, _folded(candidates.context), rate=7.0),
-    ]
-    if candidates.hashed_words is not None:
-        found.append(Direction("words", candidates.hashed_words, _ALWAYS, rate=0.5))
+    found: list[Term] = [Signals(_NAMES, standardised(numbers, least_spread=0.02), _PRIORS, stiffness=20)]
     if not unknown[:, 1].all():
         # The clock and the project are the same for a whole list, so they matter only in these products.
         clock = np.clip(features[unknown[:, 1].argmin(), _CLOCK], -1, 1).astype(np.float32)

@@ -57,9 +57,10 @@ def from_host(rows: Sequence[Vector | None], width: int, field: str) -> Floats:
     odd = b"".join(row.packed for row in rows if row and len(row) != width)
     matrix = np.frombuffer(packed, "<f4").reshape(len(rows), width)
     with np.errstate(all="ignore"):
-        is_moderate = np.isfinite(np.vdot(matrix, matrix))
+        squares = np.vecdot(matrix, matrix)
+    is_moderate = np.isfinite(squares).all()  # Else there is a NaN, or a square that overflows float32.
     if not (is_moderate or np.isfinite(matrix).all()) or not np.isfinite(np.frombuffer(odd, "<f4")).all():
-        raise BadParams(f"{field}: holds NaN or infinity; send finite numbers")
+        raise BadParams(f"{field}: holds NaN, infinity or a number too large for float32; send finite ones")
     return unit(matrix) if is_moderate else unit(matrix.astype(np.float64)).astype(np.float32)
 
 
@@ -109,7 +110,7 @@ def memory_vectors(db: apsw.Connection, keys: Sequence[Any], embedder: str, widt
         elif isinstance(blob, bytes) and len(blob) == 4 * width:
             matrix[row] = np.frombuffer(blob, "<f4")
     with np.errstate(all="ignore"):
-        matrix[~np.isfinite(np.einsum("ij,ij->i", matrix, matrix))] = 0
+        matrix[~np.isfinite(np.vecdot(matrix, matrix))] = 0
     return unit(matrix)
 
 

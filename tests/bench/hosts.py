@@ -1,0 +1,64 @@
+"""What the ways in cost: a start, the SessionStart command, and a warm hook beside a plain `recall`."""
+
+import argparse
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from mcp import Client, StdioServerParameters, stdio_client
+from support import SALIENCE, Sidecar
+
+from bench.common import add_scifact_flag, read_scifact, report, timed
+from bench.scale import memories
+
+BARE_START = [sys.executable, "-c", "import numpy, apsw, orjson, msgspec, jsonrpcserver"]
+SESSION_START = b'{"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"}'
+
+
+def starts(store):
+    def first_status():
+        (sidecar := Sidecar(store)).status()
+        return sidecar
+
+    rows = []
+    for _ in range(11):
+        status_s, sidecar = timed(first_status)
+        sidecar.finish()
+        hook_s, _ = timed(subprocess.check_output, [SALIENCE, "hook", "--db", store], input=SESSION_START)
+        rows.append((timed(subprocess.check_output, BARE_START)[0], status_s, hook_s))
+    bare_s, status_s, hook_s = np.median(rows, axis=0)
+    report("start", imports_alone_s=bare_s, first_status=status_s / bare_s, session_start=hook_s / bare_s)
+
+
+async def warm_hooks(store, prompts):
+    server = StdioServerParameters(command=SALIENCE, args=["mcp", "--db", str(store)], env=dict(os.environ))
+    sidecar, rows = Sidecar(store), []
+    async with Client(stdio_client(server)) as client:
+        for number, prompt in enumerate(prompts):
+            start = time.perf_counter()
+            await client.call_tool("hook", {"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": prompt})
+            rows.append((time.perf_counter() - start, timed(sidecar.recall, query=prompt, session_id=str(number))[0]))
+    sidecar.finish()
+    hook_s, recall_s = np.median(rows, axis=0)
+    report("warm hook", ms=1000 * hook_s, plain_recalls=hook_s / recall_s)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_scifact_flag(parser)
+    abstracts, claims = read_scifact(parser.parse_args().scifact)
+    with tempfile.TemporaryDirectory() as scratch:
+        writer = Sidecar(store := Path(scratch, "store.db"))
+        writer.remember(memories=memories(abstracts, claims, 10_000))
+        writer.finish()
+        starts(store)
+        asyncio.run(warm_hooks(store, [claim["text"] for claim in claims[:150]]))
+
+
+if __name__ == "__main__":
+    main()
