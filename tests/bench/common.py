@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import orjson
-from support import SHARED
 
 from salience.settings import DEFAULT_MODEL
+from support import SHARED
 
 
 def timed(work, *args, **params):

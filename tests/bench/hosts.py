@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from mcp import Client, StdioServerParameters, stdio_client
-from support import SALIENCE, Sidecar
 
 from bench.common import add_scifact_flag, read_scifact, report, timed
 from bench.scale import memories
+from support import SALIENCE, Sidecar
 
 BARE_START = [sys.executable, "-c", "import numpy, apsw, orjson, msgspec, jsonrpcserver"]
 SESSION_START = b'{"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"}'

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from support import Sidecar, request, write
 
 from bench.common import add_scifact_flag, bare_embedder, peak_mb, read_scifact, report, timed
 from salience.ranking.metrics import ndcg
+from support import Sidecar, request, write
 
 
 def main():

@@ -12,7 +12,6 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from support import Sidecar, opened
 
 from bench.common import add_scifact_flag, bare_embedder, peak_mb, read_scifact, report, timed
 from bench.peers import PEERS
@@ -20,6 +19,7 @@ from salience.embedding.embedder import Embedder
 from salience.settings import DEFAULT_MODEL
 from salience.store import vectors
 from salience.text.words import sentences
+from support import Sidecar, opened
 
 
 def memories(abstracts, claims, size):

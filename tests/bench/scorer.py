@@ -9,7 +9,6 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from support import Sidecar, opened, request
 
 from bench.common import peak_mb, report, timed
 from salience.arrays import best_first, unit
@@ -17,6 +16,7 @@ from salience.evaluation.streams import Ask, Remember, read_stream
 from salience.memories.features import context_features
 from salience.memories.graph import slot
 from salience.ranking.metrics import ndcg
+from support import Sidecar, opened, request
 
 IDS = [str(number) for number in range(100)]
 PARSER = """

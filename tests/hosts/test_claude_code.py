@@ -5,7 +5,7 @@ import orjson
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from support import NOTES, SALIENCE, notes, repository, write
+from support import NOTES, SALIENCE, notes, repository, request, write
 
 PROMPT = "which port is the staging database on?"
 
@@ -93,6 +93,15 @@ async def test_mcp_closes_the_loop_and_serves_hooks_warm(store, tmp_path, shared
             assert await hook("Stop", last_assistant_message="Deploys need the VPN, so I connected first.") == ""
             assert all(item["frequency_score"] for item in (await tool("update_predictions"))["items"])
     assert (tmp_path / "log").read_text() == ""
+
+
+def test_mcp_ends_on_a_signal_while_its_input_is_open(store, shared_sidecar):
+    pipe = subprocess.PIPE
+    with subprocess.Popen([SALIENCE, "mcp", "--db", store], stdin=pipe, stdout=pipe, bufsize=0) as process:
+        process.stdin.write(request("ping"))
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait(30) == 0
 
 
 @pytest.fixture

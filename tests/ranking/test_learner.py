@@ -27,11 +27,11 @@ def test_one_useful_candidate_gets_the_whole_target_and_harm_a_handicap():
 
 def test_weights_go_by_name_and_a_new_signal_takes_its_prior():
     model, values = Model(Weights()), np.array([[1.0, 0], [0, 1]])
-    step(model, [Signals(["a", "b"], values, np.zeros(2), 1)], np.array([1.0, 0]), 0.5)
+    step(model, [Signals(["a", "b"], values, np.zeros(2), 1)], targets(np.array([1.0, 0]), 0.5))
     later = Signals(["new", "b", "a"], np.eye(3), np.array([7.0, 0, 0]), 1)
     new, b, a = total_scores(model.weights, [later])
     assert new == 7 and a > 0 > b
-    step(model, [later], np.array([0.0, 0, 1]), 0.5)
+    step(model, [later], targets(np.array([0.0, 0, 1]), 0.5))
     assert total_scores(model.weights, [later])[2] > a
 
 

@@ -71,7 +71,8 @@ def test_a_file_in_use_with_bad_rows_and_missing_columns_still_trains(start, db_
             """PRAGMA journal_mode = wal;
             UPDATE memories SET importance = NULL, created_at = 'never', access_count = 'many' WHERE rowid % 3 = 0;
             UPDATE session_scores SET created_at = '2026-13-01' WHERE rowid = 2;
-            UPDATE session_memories SET created_at = 7, relevance_score = 'high', entity_slot = 9e999 WHERE rowid % 5 = 0;
+            UPDATE session_memories SET created_at = 7, relevance_score = 'high', entity_slot = 9e999
+                WHERE rowid % 5 = 0;
             UPDATE embeddings SET vector = iif(rowid % 2, 'text', unhex(printf('%.128c', 'f'))) WHERE rowid % 7 = 0;
             ALTER TABLE session_memories DROP COLUMN agent_relevance_score"""
         ).fetchall()

@@ -40,7 +40,8 @@ def test_a_store_from_before_each_migration_opens_whole(start, store, shared_sid
         db.execute("".join(migrations()[:version])).fetchall()
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}")
         db.execute(
-            """INSERT INTO predictor_training_log (id, agent_id, model_version, loss, sample_count, duration_ms, created_at)
+            """INSERT INTO predictor_training_log
+            (id, agent_id, model_version, loss, sample_count, duration_ms, created_at)
             VALUES ('run', 'default', 2, 0.5, 9, 1, '2026-01-01T00:00:00.000000Z')"""
         )
     sidecar = start()

@@ -53,6 +53,9 @@ CREATE TABLE chunk_changes (change INTEGER PRIMARY KEY, key INTEGER NOT NULL);
 CREATE TRIGGER chunk_changes_bound AFTER INSERT ON chunk_changes BEGIN
     DELETE FROM chunk_changes WHERE change <= new.change - 10000;
 END;
+CREATE TRIGGER chunk_inserted AFTER INSERT ON chunks BEGIN
+    INSERT INTO chunk_changes (key) VALUES (new.key);
+END;
 CREATE TRIGGER file_adopted AFTER UPDATE OF source ON source_files WHEN new.source IS NOT old.source BEGIN
     INSERT INTO chunk_changes (key) SELECT key FROM chunks WHERE file = new.key;
 END;

@@ -73,7 +73,8 @@ def summarise(runs: Sequence[Run], threshold: float) -> Figures:
     uncooled = [(number, injection) for number, run in enumerate(runs) for injection in run.uncooled]
     cooled = [(number, injection) for number, run in enumerate(runs) for injection in run.cooled]
     cooldown = CooldownFigures(
-        *(1 - len(set(injections)) / len(injections) if injections else None for injections in (uncooled, cooled)),
+        redundant_without=1 - len(set(uncooled)) / len(uncooled) if uncooled else None,
+        redundant=1 - len(set(cooled)) / len(cooled) if cooled else None,
         first_touch_coverage=len(set(cooled) & set(uncooled)) / len(set(uncooled)) if uncooled else None,
     )
     gate = [gate_at(trials, each) for each in sorted({*SWEEP, threshold})]

@@ -73,7 +73,7 @@ def read_stream(path: Path) -> Stream:
         try:
             if (kind := _KINDS.get(str(row.get("op")).strip().lower())) is None:
                 raise BadParams(f"op: expected one of {', '.join(_KINDS)}")
-            events.append(convert(row, kind))  # type: ignore[arg-type]
+            events.append(convert(row, kind))
         except BadParams as error:
             raise BadParams(f"{origin}: {error}") from None
     stream = Stream(path.stem, events)

@@ -161,7 +161,6 @@ def full_memories(db: apsw.Connection, keys: list[int], *, with_agent: bool = Fa
 
 def page(db: apsw.Connection, params: ListMemoriesParams) -> tuple[int, list[int]]:
     """How many match, and the keys of one page of them."""
-    db.create_scalar_function("fold", lambda *texts: fold(str(texts[0])), 1, deterministic=True)
     matching = """FROM memories WHERE agent_id = :agent
         AND (:ids IS NULL OR id IN (SELECT value FROM json_each(:ids)))
         AND (:project IS NULL OR coalesce(project, '') = :project)

@@ -1,7 +1,7 @@
 """The one learner, behind both `score` and `recall`: a listwise softmax loss over a sum of terms."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -50,8 +50,15 @@ def total_scores(weights: Weights, terms: Sequence[Term]) -> Floats:
     return total
 
 
-def targets(labels: Floats, temperature: float) -> tuple[Floats, Floats] | None:
-    """The share of the softmax that each candidate should get, and its handicap. None if all are alike.
+class Targets(NamedTuple):
+    """The share of the softmax that each candidate should get, and its handicap."""
+
+    shares: Floats
+    handicaps: Floats
+
+
+def targets(labels: Floats, temperature: float) -> Targets | None:
+    """None if the labels are all alike.
 
     Plain softmax(label / 0.5) gives one useful memory among 100 only 7%. Taking off what the typical
     candidate gets leaves it all. Those below the typical are scored with a handicap, which pushes them down.
@@ -62,13 +69,13 @@ def targets(labels: Floats, temperature: float) -> tuple[Floats, Floats] | None:
     gains = np.maximum(np.exp(heat) - np.exp(typical if typical < 0 else heat.min()), 0)
     if not gains.any():
         return None
-    return gains / gains.sum(), np.minimum(np.maximum(typical - heat, 0), _LARGEST_HARM)
+    return Targets(gains / gains.sum(), np.minimum(np.maximum(typical - heat, 0), _LARGEST_HARM))
 
 
-def step(model: Model, terms: Sequence[Term], labels: Floats, temperature: float, size: float = 1.0) -> float:
+def step(model: Model, terms: Sequence[Term], wanted: Targets | None, size: float = 1.0) -> float:
     """One step in place, of ListNet's loss (Cao et al., 2007). Returns the loss before it."""
     model.steps += 1
-    if (wanted := targets(labels, temperature)) is None:
+    if wanted is None:
         return 0.0
     ideal, handicaps = wanted
     logs = log_softmax(total_scores(model.weights, terms) + handicaps)

@@ -65,8 +65,8 @@ def _searches(ask: Ask, visible: Mask, wanted: int) -> Iterator[tuple[str, Ints]
 
 def _neighbours(index: Index, visible: Mask, hits: list[Ints]) -> Ints:
     in_session, places = index.derived(sessions), np.concatenate(hits)
-    beside = np.concatenate([in_session.after[places], in_session.before[places]])
-    return beside[(beside >= 0) & visible[beside]]
+    beside: Ints = np.concatenate([in_session.after[places], in_session.before[places]])
+    return np.extract((beside >= 0) & visible[beside], beside)
 
 
 def _by_usefulness(ask: Ask, visible: Mask) -> Ints:

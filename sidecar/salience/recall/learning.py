@@ -101,7 +101,7 @@ class Lesson(Struct):
         size, terms = WEAK_WEIGHT if self.weak else 1.0, self.features.terms()
         if is_new:
             self._weigh_evidence(model, learner.total_scores(model.weights, terms), size)
-        return learner.step(model, terms, self.labels, _TEMPERATURE, size)
+        return learner.step(model, terms, learner.targets(self.labels, _TEMPERATURE), size)
 
     def _weigh_evidence(self, model: Model, learned: Floats, size: float) -> None:
         """A sequential probability ratio test (Wald, 1945), with bounds in place of stopping."""

@@ -135,7 +135,8 @@ def relabel(db: apsw.Connection, agent_id: str, recall: Logged, labels: dict[int
     )
     recall.labels, recall.lesson = labels, last_lesson(db, agent_id) + 1
     db.execute(
-        """UPDATE recalls SET lesson = ?, weak = ?, comparison_id = ?, predictor_ndcg = ?, baseline_ndcg = ? WHERE key = ?;
+        """UPDATE recalls SET lesson = ?, weak = ?, comparison_id = ?, predictor_ndcg = ?, baseline_ndcg = ?
+        WHERE key = ?;
         DELETE FROM recalls WHERE agent_id = ? AND lesson <= ?""",
         (
             *(

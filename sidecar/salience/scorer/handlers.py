@@ -53,12 +53,12 @@ def train(engine: Engine, params: TrainParams) -> TrainResult:
     candidates = _candidates(engine, params, "labels")
     if not params.labels:
         raise BadParams("labels: is empty; send at least one labelled candidate")
-    ranked_on, labels = terms(candidates), np.array(params.labels)
-    temperature, now = params.temperature, format_time(params.now)
+    ranked_on, wanted = terms(candidates), learner.targets(np.array(params.labels), params.temperature)
+    pairs, now = len(params.labels), format_time(params.now)
 
     def step(model: Model) -> float:
-        model.version, model.pairs, model.last_trained = model.version + 1, model.pairs + len(labels), now
-        return learner.step(model, ranked_on, labels, temperature)
+        model.version, model.pairs, model.last_trained = model.version + 1, model.pairs + pairs, now
+        return learner.step(model, ranked_on, wanted)
 
     models = engine.part(ScoreModels)
     return TrainResult(models.learn(params.agent_id, step), models.get(params.agent_id).steps)

@@ -16,7 +16,7 @@ from salience.arrays import Floats, Ints, unit
 from salience.memories.features import Facts, context_features, facts_by_id, feature_matrix, structure_matrix
 from salience.memories.graph import structures
 from salience.ranking import learner
-from salience.ranking.learner import Model
+from salience.ranking.learner import Model, Targets
 from salience.ranking.terms import Term
 from salience.scorer.terms import Candidates, feature_terms, vector_terms
 from salience.store import vectors
@@ -61,13 +61,13 @@ class Sample(Struct):
     rows: Ints
     context: Floats
     feature_terms: list[Term]
-    temperature: float
+    targets: Targets | None
 
     def scores(self, model: Model) -> Floats:
         return learner.total_scores(model.weights, self._terms())
 
     def teach(self, model: Model, *, is_new: bool) -> float:
-        return learner.step(model, self._terms(), self.labels, self.temperature)
+        return learner.step(model, self._terms(), self.targets)
 
     def _terms(self) -> list[Term]:
         return [*self.feature_terms, *vector_terms(self.space, self.context, self.matrix.take(self.rows, axis=0))]
@@ -103,18 +103,19 @@ def read_samples(
         started = parsed(times[0]) or datetime.fromisoformat(scored_at)
         met = np.array([numbers.setdefault(str(id), len(numbers)) for id in ids])
         sessions.append(_Session(started, scored_at, project, met, np.array(logged, float).T.clip(-1e6, 1e6)))
+    sessions.reverse()  # Equal times keep the order of writing.
     if not sessions:
         return [], skipped
 
     memories = _Memories(db, agent_id, list(numbers), native_dim)
     endings = [row[-1] for row in scored if row[-1]]
     samples = []
-    for session in sorted(sessions[::-1], key=lambda session: session.started):
+    for session in sorted(sessions, key=lambda session: session.started):
         heed()
         before = bisect_right(endings, stamp(session.started))
         gap = session.started - datetime.fromisoformat(endings[before - 1]) if before else None
         sample = memories.sample(session, gap.total_seconds() / DAY_S if gap else 0.0, params.temperature)
-        if sample.labels.min() < sample.labels.max():
+        if sample.targets:
             samples.append(sample)
     return samples, skipped + len(sessions) - len(samples)
 
@@ -163,5 +164,6 @@ class _Memories:
         labels = np.where(self._is_deleted[rows], _DELETED_LABEL, np.nan_to_num(logged[:, 0]))
         slot = project_slot(session.project) if session.project else 0
         context = unit(self._matrix[rows[:_CONTEXT_CANDIDATES]].sum(axis=0))
+        wanted = learner.targets(labels, temperature)
         kept = feature_terms(Candidates(self._space, context, self._matrix[rows], features, slot))
-        return Sample(session.scored_at, labels, self._space, self._matrix, rows, context, kept, temperature)
+        return Sample(session.scored_at, labels, self._space, self._matrix, rows, context, kept, wanted)

@@ -19,7 +19,8 @@ def record_candidates(engine: Engine, params: RecordCandidatesParams) -> Recorde
     with engine.store.write() as db:
         found = structures(db, params.agent_id, candidates)
         first_rank = db.execute(
-            "SELECT coalesce(max(rank) + 1, 0) FROM session_memories WHERE session_key = :session AND agent_id = :agent",
+            """SELECT coalesce(max(rank) + 1, 0) FROM session_memories
+            WHERE session_key = :session AND agent_id = :agent""",
             session,
         ).get
         for rank, candidate in enumerate(candidates.values(), first_rank):

@@ -158,6 +158,7 @@ class Index:
                 self._put(db, list(zip(*rows, strict=True)))
 
     def _put(self, db: apsw.Connection, columns: list[tuple[Any, ...]]) -> None:
+        # Every insert is in the journal, and keys only rise, so a new row always goes at the end.
         keys = np.array(columns[0])
         places = np.searchsorted(self["key"], keys)
         is_new = places == self._size

@@ -11,6 +11,7 @@ import apsw
 from salience.files import replacing
 from salience.store.foreign import connect_read_only, is_ours
 from salience.store.tsid import next_tsid
+from salience.text.words import fold
 from salience_protocol.errors import WorkFailed
 from salience_schema import APPLICATION_ID, migrations
 
@@ -61,6 +62,7 @@ class Store:
             path.touch(mode=0o600, exist_ok=False)
         self.db = apsw.Connection(str(path))
         self.db.set_busy_handler(self._keep_waiting)
+        self.db.create_scalar_function("fold", lambda *texts: fold(str(texts[0])), 1, deterministic=True)
         self._enter_wal()
         # NORMAL loses nothing to a killed process, and spares every recall an fsync.
         self.db.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")

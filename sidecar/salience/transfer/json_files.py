@@ -34,7 +34,7 @@ def json_objects(text: str, label: str, fields: Iterable[str]) -> Iterator[tuple
         origin = f"{label}, line {line_number}"
         if not isinstance(row, dict):
             raise BadParams(f'{origin}: expected an object such as {{"text": "…"}}')
-        tidy = {spelled.get(re.sub(r"[\s_-]", "", key).lower(), key): value for key, value in row.items()}
+        tidy = {spelled.get(re.sub(r"[\s_-]", "", key).lower()) or key: value for key, value in row.items()}
         if len(tidy) < len(row):
             raise BadParams(f"{origin}: a key is given twice, in two spellings; keep one")
         yield origin, tidy

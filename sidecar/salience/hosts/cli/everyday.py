@@ -73,9 +73,7 @@ def run_feedback(args: Namespace) -> None:
     def for_people() -> None:
         say(f"Learned; the model is at version {result['model_version']}.")
         if result["predictor_ndcg"] is not None:
-            say(
-                f"That recall's NDCG@10 was {result['predictor_ndcg']:.2f}, and unlearned {result['baseline_ndcg']:.2f}."
-            )
+            say(f"That recall's NDCG@10: {result['predictor_ndcg']:.2f}, and unlearned {result['baseline_ndcg']:.2f}.")
 
     _show(args, result, for_people)
 

@@ -21,14 +21,17 @@ _MODULES = {
     "claude_code": "hook setup",
 }
 COMMANDS = {name: module for module, names in _MODULES.items() for name in names.split()}
+_SERVERS = "serve", "mcp", "web", "hook"
 
 
 def main() -> NoReturn:
     logging.basicConfig(format="salience: %(message)s")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
-        code = _run(sys.argv[1:])
+        try:
+            code = _run(sys.argv[1:])
+        except SystemExit as ending:  # From `--help`, or from a signal.
+            code = int(ending.code or 0)
         sys.stdout.flush()
     except WrongUsage as error:
         code = _complain(error, 2)
@@ -38,8 +41,6 @@ def main() -> NoReturn:
         code = _complain(error, 1)
     except ModuleNotFoundError as error:
         code = _complain(f"this command needs {error.name}; install Salience with its [all] extra", 1)
-    except KeyboardInterrupt:
-        code = 130
     # Everything is saved by now, and a thread that still reads stdin or runs the model must not delay this.
     os._exit(code)
 
@@ -53,6 +54,9 @@ def _run(words: list[str]) -> int:
             raise
         args = Namespace(command="hook", wrong_usage=error)  # Exit 2 would block the user's prompt.
     name = args.command or "serve"
+    # To be stopped is how a server ends. Any other command has not done its work.
+    for number in signal.SIGTERM, signal.SIGINT:
+        signal.signal(number, lambda number, _: sys.exit(0 if name in _SERVERS else 128 + number))
     module = importlib.import_module(f"salience.hosts.cli.{COMMANDS[name]}")
     return getattr(module, f"run_{name}")(args) or 0
 

@@ -1,6 +1,5 @@
 """Commands that keep answering: the sidecar itself, a replay, MCP and the web server."""
 
-import signal
 import sys
 from argparse import Namespace
 from functools import partial
@@ -15,7 +14,6 @@ from salience_protocol.errors import BadParams
 
 
 def run_serve(args: Namespace) -> None:
-    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGTERM))
     from salience.runtime.serve import serve
 
     if sys.stdin and sys.stdin.isatty():
