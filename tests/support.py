@@ -19,6 +19,7 @@ from salience_protocol.errors import BadParams, error_from
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 SALIENCE = str(Path(sys.executable).with_name("salience"))
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WIDTH = 8
 PATIENCE_S = 180  # The first text may wait for the model's download.
 NOW = "2090-06-01T12:00:00Z"  # Ahead of the clock, so that no log expires.

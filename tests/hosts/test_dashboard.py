@@ -5,10 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import BACKUPS, NOTES, ROOT, notes
+from support import BACKUPS, CHROMIUM_FLAGS, NOTES, ROOT, notes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
 
 
@@ -17,7 +16,7 @@ def page(web):
     server, problems = web(), []
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS).new_page()
         page.on("pageerror", problems.append)
         page.on("request", lambda request: request.url.startswith(server.url.split("?")[0]) or problems.append(request))
         page.on("dialog", lambda dialog: dialog.accept())

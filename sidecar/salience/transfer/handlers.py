@@ -37,6 +37,8 @@ def import_memories(engine: Engine, params: ImportParams) -> Job[ImportResult]:
         if len(item.memory.text.encode()) > MAX_TEXT_BYTES or len((item.memory.entity or "").encode()) > MAX_NAME_BYTES:
             raise BadParams(f"{item.origin}: the text is over 1 MiB, or its heading over 1 KiB; split it")
         by_agent[params.agent_id if item.memory.agent_id is None else item.memory.agent_id].append(item)
+    if not by_agent:
+        warnings.append(f"{path} holds no memories")
     with engine.store.write() as db:
         ids = {(agent, id) for agent, items in by_agent.items() for id in _write(engine, db, agent, items, params)}
     # The texts are safe now. Their vectors follow in slices, however many there are.

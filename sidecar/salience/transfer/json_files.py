@@ -52,7 +52,9 @@ def _rows(text: str, label: str) -> Iterator[tuple[int, Any]]:
         try:
             stop = decoder.raw_decode(text, at)[1]
             yield line_number, parse(text[at:stop].encode())
-        except (ValueError, RecursionError, NotJson) as error:
+        except NotJson:
+            raise BadParams(f"{label}, line {line_number}: not JSON, which has no NaN or infinity") from None
+        except (ValueError, RecursionError) as error:
             raise BadParams(f"{label}, line {line_number}: not JSON ({getattr(error, 'msg', error)})") from None
         at = stop
 

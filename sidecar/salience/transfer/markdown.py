@@ -19,7 +19,7 @@ _PASTED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣–][ \t\xa0]+|[-*+]\xa0)
 def read_markdown(text: str, label: str) -> Iterator[Incoming]:
     body = split_front_matter(text)[1]
     first_line = text.count("\n") - body.count("\n") + 1
-    body = _PASTED_BULLET.sub(r"\1- ", textwrap.dedent(body))
+    body = _PASTED_BULLET.sub(r"\1- ", textwrap.dedent(body).replace("#\xa0", "# "))
     lines = body.split("\n")
     entity, lead_in = None, ""
     blocks = SyntaxTreeNode(MarkdownIt().enable("table").parse(body)).children
