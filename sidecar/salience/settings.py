@@ -47,7 +47,7 @@ class Options(Struct, kw_only=True):
     model: str = DEFAULT_MODEL
     settings: Settings = msgspec.field(default_factory=Settings)
     may_download: bool = True
-    waits_at_exit: bool = True  # For a lock, to write the last recalls to the log.
+    exit_wait_s: float = 5.0  # For a lock, to write the last recalls to the log.
     # In a replay: the store that `db` is a scratch copy of. No file but `db` is then written.
     stands_in_for: Path | None = None
 

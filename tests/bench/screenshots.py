@@ -9,9 +9,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from support import CHROMIUM_FLAGS, ROOT, SALIENCE, Sidecar
 
 from salience.evaluation.streams import Remember, read_stream
+from support import CHROMIUM_FLAGS, ROOT, SALIENCE, Sidecar
 
 # Vague prompts, each with the note that this team turns out to mean.
 HABITS = {

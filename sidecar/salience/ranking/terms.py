@@ -12,6 +12,7 @@ from salience.arrays import Floats, Ints
 from salience.ranking.weights import Weights
 
 SLOT_COUNT = 256
+ALWAYS = np.ones(1, np.float32)  # The context of a term that depends on none.
 _CURVATURE_KEPT = 0.999  # Old evidence fades, so that the weights can follow a change.
 
 

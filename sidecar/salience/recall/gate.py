@@ -98,12 +98,12 @@ def judge(scene: Scene, threshold: float, *, precedent: Floats, steer: Floats) -
     """`precedent`, from feedback on like queries, adds to the evidence. `steer` only chooses among the best."""
     odds = evidence(scene) + precedent
     order = best_first(odds)
-    is_version, others = scene.versions[order[0]], order[1:]
-    held = scene.matches[0].held
+    (ones, versions), others, held = scene.versions, order[1:], scene.matches[0].held
+    is_version = np.isin(np.arange(len(odds)), versions[ones == order[0]])
     # Memories that each hold all of a phrase are so many answers, and no reason to doubt one another.
     is_complete = held.all(axis=0) & (len(held) > 1) & held[:, order[0]].all()
-    is_rival = ~(is_version | is_complete) & (scene.cosines[order[0]] < _NEAR_COPY_COSINE)
-    rivals = odds[others[is_rival[others]][: RIVALS - 1]]
+    is_rival = ~(is_version | is_complete)[others] & (scene.cosines(order[:1], others)[0] < _NEAR_COPY_COSINE)
+    rivals = odds[others[is_rival][: RIVALS - 1]]
     share = np.exp(odds - np.logaddexp.reduce([0, odds[order[0]], *rivals]))
     confidence = np.maximum(share, np.exp(-np.logaddexp(0, _CERTAIN - odds)))
     if confidence[order[0]] < threshold:

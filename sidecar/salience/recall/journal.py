@@ -11,6 +11,7 @@ import apsw
 from salience.engine import Engine, Part
 from salience.recall import log
 from salience.recall.entry import Entry
+from salience.store.connection import LOCK_WAIT_S
 from salience.store.tsid import COUNTER_BITS, tsid_at
 from salience_protocol.errors import WorkFailed
 
@@ -28,9 +29,9 @@ class Journal(Part):
         self._retry_at = 0.0
 
     @contextmanager
-    def writing(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
+    def writing(self, *, wait_s: float = LOCK_WAIT_S) -> Iterator[apsw.Connection]:
         """A write that sees every recall so far."""
-        with self.engine.store.write(wait=wait) as db:
+        with self.engine.store.write(wait_s=wait_s) as db:
             for recall_id, entry in self.unwritten.items():
                 log.insert(db, recall_id, entry)
             yield db
@@ -39,7 +40,7 @@ class Journal(Part):
     def add(self, entry: Entry) -> str:
         """Returns the recall's id."""
         try:
-            with self.writing(wait=False) as db:
+            with self.writing(wait_s=0) as db:
                 log.insert(db, recall_id := self.engine.store.new_id(entry.now), entry)
         except (apsw.BusyError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError) as error:
             self._postpone(error)
@@ -51,10 +52,10 @@ class Journal(Part):
                 del self.unwritten[oldest]
         return recall_id
 
-    def flush(self, *, wait: bool = False) -> None:
+    def flush(self, *, wait_s: float = 0) -> None:
         if self.unwritten:
             try:
-                with self.writing(wait=wait):
+                with self.writing(wait_s=wait_s):
                     pass
             except (apsw.Error, WorkFailed) as error:
                 self._postpone(error)
@@ -68,7 +69,7 @@ class Journal(Part):
         return [f"{len(self.unwritten)} recalls are not in the log: {self._obstacle}"] * bool(self.unwritten)
 
     def close(self) -> None:
-        self.flush(wait=self.engine.options.waits_at_exit)
+        self.flush(wait_s=self.engine.options.exit_wait_s)
         for warning in self.warnings():
             logger.warning(warning)
 

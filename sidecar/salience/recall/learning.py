@@ -15,7 +15,7 @@ from salience.engine import Engine, Part
 from salience.ranking import learner
 from salience.ranking.learner import Model
 from salience.ranking.metrics import log_softmax
-from salience.ranking.terms import Signals, Slots, Term
+from salience.ranking.terms import ALWAYS, Signals, Slots, Term
 from salience.recall.experience import WEAK_WEIGHT
 from salience.recall.signals import PRIORS
 from salience.store.models import StoredModels
@@ -24,7 +24,6 @@ _TEMPERATURE = 0.5
 _SURPRISE_LIMIT = 2.0  # In log odds: no single feedback decides the trust.
 _DOUBT, _CONVICTION = -6.0, 12.0  # Bounds on the evidence, so that a change in the host's habits shows soon.
 _SCEPTICISM = 1.0
-_ALWAYS = np.ones(1, np.float32)
 
 
 class RecallModels(StoredModels, Part):
@@ -49,8 +48,8 @@ class Features(Struct, frozen=True):
     def slots(self) -> list[Slots]:
         entities, aspects = np.array(self.entity_slots, np.intp), np.array(self.aspect_slots, np.intp)
         return [
-            Slots("entity", entities, _ALWAYS, rate=0.1),
-            Slots("aspect", aspects, _ALWAYS, rate=0.1),
+            Slots("entity", entities, ALWAYS, rate=0.1),
+            Slots("aspect", aspects, ALWAYS, rate=0.1),
             Slots("entity*clock", entities, np.array(self.clock, np.float32), rate=0.05),
         ]
 

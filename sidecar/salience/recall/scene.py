@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from salience.anticipation.focus import Focus
 from salience.anticipation.predictions import components
-from salience.arrays import Floats, Ints, Mask
+from salience.arrays import Floats, Ints, Mask, best_first
 from salience.ranking.metrics import standardised
 from salience.recall.dates import named_period
 from salience.recall.entities import named_entities
@@ -22,7 +22,7 @@ from salience.store.vectors import WordVectors
 # What a shared term counts for, as a cosine: beside a word's vector, and in place of one.
 _SHARED_TERM, _SHARED_TERM_ALONE = 0.55, 0.8
 _LIKENESS_SHARPNESS = 7
-_VERSION_COSINE = 0.75
+_VERSION_COSINE, _MOST_VERSIONS = 0.75, 128
 _GOOD_MATCH = 0.45
 
 
@@ -107,26 +107,26 @@ class Scene:
     def vectors(self) -> Floats | None:
         return self.ask.index.vectors.rows(self.places) if self.ask.index.vectors else None
 
-    @cached_property
-    def cosines(self) -> Floats:
-        """(candidates, candidates), among those that the model can read."""
+    def cosines(self, some: Ints, others: Ints) -> Floats:
+        """(some, others), between candidates, or zeros where the model cannot read the topic."""
         if self.vectors is None or self.ask.passages[0].legibility < 1:
-            return np.zeros((len(self.places), len(self.places)))
-        return self.vectors @ self.vectors.T
+            return np.zeros((len(some), len(others)))
+        return self.vectors[some] @ self.vectors[others].T
 
     @cached_property
-    def versions(self) -> Mask:
-        """(candidates, candidates): two that match the query in the same words, and say little else."""
-        held = self.matches[0].held.astype(np.float32)
+    def versions(self) -> tuple[Ints, Ints]:
+        """Pairs of candidates that match the query in the same words, and say little else."""
+        held = self.matches[0].held
         counts = held.sum(axis=0)
-        is_on_point = (counts >= max(1, min(2, len(held)))) & (2 * counts >= len(held))
-        if np.count_nonzero(is_on_point) < 2:
-            return np.zeros((len(counts), len(counts)), bool)
-        shared = held.T @ held
-        same_terms = (shared == counts) & (shared == counts[:, None]) & is_on_point
-        is_terse = 2 * counts >= self["term_count"]
-        found: Mask = same_terms & ((self.cosines > _VERSION_COSINE) | np.outer(is_terse, is_terse))
-        return found
+        on_point = np.flatnonzero((counts >= max(1, min(2, len(held)))) & (2 * counts >= len(held)))
+        if len(on_point) < 2:
+            return on_point[:0], on_point[:0]
+        on_point = on_point[best_first(self.relevance[on_point], _MOST_VERSIONS)]
+        terms, counts = held[:, on_point].astype(np.float32), counts[on_point]
+        shared, is_terse = terms.T @ terms, 2 * counts >= self["term_count"][on_point]
+        is_alike = (self.cosines(on_point, on_point) > _VERSION_COSINE) | np.outer(is_terse, is_terse)
+        ones, others = np.nonzero((shared == counts) & (shared == counts[:, None]) & is_alike)
+        return on_point[ones], on_point[others]
 
     @cached_property
     def is_named(self) -> Mask:

@@ -12,6 +12,7 @@ from salience.ranking.learner import Model
 from salience.ranking.weights import Weights
 from salience.scorer import checkpoint
 from salience.scorer.checkpoint import Checkpoint
+from salience.store.connection import LOCK_WAIT_S
 from salience.store.models import StoredModels
 from salience_protocol.errors import WorkFailed
 
@@ -79,7 +80,7 @@ class ScoreModels(Part):
 
     def tend(self, *, idle: bool) -> float | None:
         if self._unsaved and time.monotonic() >= self._save_at:
-            self._flush(wait=False)
+            self._flush(wait_s=0)
         return max(0.0, self._save_at - time.monotonic()) if self._unsaved else None
 
     def warnings(self) -> list[str]:
@@ -88,24 +89,24 @@ class ScoreModels(Part):
     def close(self) -> None:
         if self._unsaved:
             self._failure = None
-            self._flush(wait=True)
+            self._flush(wait_s=LOCK_WAIT_S)
 
     def _usable(self, path: Path) -> Path:
         if self.engine.store.owns(path):
             raise WorkFailed(f"{path} is the store, not a checkpoint; choose another path")
         return path
 
-    def _flush(self, *, wait: bool) -> None:
+    def _flush(self, *, wait_s: float) -> None:
         try:
             if self._path:
                 self.export(self._path)
             else:
-                with self.engine.store.write(wait=wait):
+                with self.engine.store.write(wait_s=wait_s):
                     for agent_id, model in self._unsaved.items():
                         self._stored.put(agent_id, model)
         except (apsw.Error, OSError, WorkFailed) as error:
             failure = f"the latest training is not saved: {error}"
-            if failure != self._failure and (wait or not isinstance(error, apsw.BusyError)):
+            if failure != self._failure and (wait_s or not isinstance(error, apsw.BusyError)):
                 log.warning(failure)
             self._failure, self._save_at = failure, time.monotonic() + _SAVE_AFTER_S / 2
             return

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from salience.arrays import Floats, unit
 from salience.ranking.metrics import standardised
-from salience.ranking.terms import SLOT_COUNT, Direction, Signals, Slots, Term
+from salience.ranking.terms import ALWAYS, SLOT_COUNT, Direction, Signals, Slots, Term
 from salience.text.words import ends, is_stop_word, words
 from salience_protocol.scorer import PROJECT_SLOTS
 
@@ -30,7 +30,6 @@ _SLOT_COLUMNS = {"entity": 12, "aspect": 13}
 _CLOCK = slice(3, 10)
 _CONTEXT_RANK = 64
 _HASHED_WORDS = 512
-_ALWAYS = np.ones(1, np.float32)
 
 
 class Candidates(Struct):
@@ -47,13 +46,13 @@ class Candidates(Struct):
 def terms(candidates: Candidates) -> list[Term]:
     found = [*feature_terms(candidates), *vector_terms(candidates.space, candidates.context, candidates.vectors)]
     if candidates.hashed_words is not None:
-        found.append(Direction("words", candidates.hashed_words, _ALWAYS, rate=0.5))
+        found.append(Direction("words", candidates.hashed_words, ALWAYS, rate=0.5))
     return found
 
 
 def vector_terms(space: str, context: Floats, vectors: Floats) -> list[Term]:
     return [
-        Direction(f"direction/{space}", vectors, _ALWAYS, rate=1.0),
+        Direction(f"direction/{space}", vectors, ALWAYS, rate=1.0),
         Direction(f"context/{space}", vectors, _folded(context), rate=7.0),
     ]
 
@@ -74,12 +73,12 @@ def feature_terms(candidates: Candidates) -> list[Term]:
         for name, column in _SLOT_COLUMNS.items():
             slots = np.rint(np.fmin(np.fmax(features[:, column], 0), 1) * (SLOT_COUNT - 1)).astype(np.intp)
             found += [
-                Slots(name, slots, _ALWAYS, rate=0.1),
+                Slots(name, slots, ALWAYS, rate=0.1),
                 Slots(f"{name}*clock", slots, clock, rate=0.07),
                 Slots(
                     f"{name}*project/{candidates.project_slot % PROJECT_SLOTS}",
                     slots,
-                    _ALWAYS,
+                    ALWAYS,
                     rate=0.1,
                 ),
             ]

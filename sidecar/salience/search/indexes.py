@@ -15,6 +15,7 @@ from salience.engine import Engine, Part
 from salience.rpc.jobs import Job, offload
 from salience.search.index import Corpus, Index
 from salience.store import vectors
+from salience.store.connection import LOCK_WAIT_S
 from salience.store.rows import listed, pairs
 from salience.store.vectors import Packed
 
@@ -75,7 +76,7 @@ class Indexes(Part):
             index = self._current(corpus, agent_id)
             texts = self._texts(index, keys[start : start + _FILLED_BY_A_JOB])
             packed = yield from offload(partial(embed_for, corpus, model, list(texts.values())))
-            self._save(index, texts, packed, wait=True)
+            self._save(index, texts, packed, wait_s=LOCK_WAIT_S)
             self.engine.report_progress(min(start + _FILLED_BY_A_JOB, len(keys)), len(keys))
 
     def tend(self, *, idle: bool) -> float | None:
@@ -106,15 +107,15 @@ class Indexes(Part):
         texts = self._texts(index, index.derived(_unembedded)[:count])
         packed = embed_for(index.corpus, self.engine.embedder.require(), list(texts.values()))
         try:
-            self._save(index, texts, packed, wait=False)
+            self._save(index, texts, packed, wait_s=0)
         except apsw.Error as error:
             self._retry_at = time.monotonic() + _RETRY_S
             if not isinstance(error, apsw.BusyError):
                 log.warning("missing vectors cannot be stored: %s", error)
         self._current(index.corpus, index.agent_id)
 
-    def _save(self, index: Index, texts: dict[int, str], packed: list[Packed], *, wait: bool) -> None:
-        with self.engine.store.write(wait=wait) as db:
+    def _save(self, index: Index, texts: dict[int, str], packed: list[Packed], *, wait_s: float) -> None:
+        with self.engine.store.write(wait_s=wait_s) as db:
             # Only once, or two processes with different models would undo each other's work for ever.
             if packed and index not in self._purged:
                 vectors.drop_others(db, index.corpus.vector_table, index["key"], packed[0].embedder)

@@ -77,9 +77,9 @@ class Store:
             yield self.db
 
     @contextmanager
-    def write(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
+    def write(self, *, wait_s: float = LOCK_WAIT_S) -> Iterator[apsw.Connection]:
         """All or nothing. Raises `apsw.BusyError` if another process keeps the lock."""
-        with self._waiting(LOCK_WAIT_S if wait else 0):
+        with self._waiting(wait_s):
             self.db.execute("BEGIN IMMEDIATE")
         try:
             yield self.db

@@ -26,7 +26,7 @@ def run_hook(args: Namespace) -> None:
         if not isinstance(event, dict):
             raise BadParams("the hook's event must be a JSON object")
         options = options_of(args)
-        options.may_download = options.waits_at_exit = False
+        options.may_download, options.exit_wait_s = False, 0.5
         with Embedded(options) as sidecar:
             return hook.answer(sidecar, getattr(args, "agent", DEFAULT_AGENT), event)
 

@@ -45,9 +45,10 @@ def opens(scene: Scene) -> Floats:
 
 def session(scene: Scene) -> Floats:
     """The relevance of its session's best. A memory without a session is one of its own."""
-    codes = scene["session"]
-    best: Floats = np.where((codes == codes[:, None]) & (codes != NO_NAME), scene.relevance, 0).max(axis=1)
-    return np.maximum(best, scene.relevance)
+    codes = scene.ask.index["session"][scene.places]
+    best = np.zeros(codes.max() + 2)  # The last is that of no session.
+    np.maximum.at(best, codes, scene.relevance)
+    return np.where(codes == NO_NAME, scene.relevance, best[codes])
 
 
 def named(scene: Scene) -> Floats:

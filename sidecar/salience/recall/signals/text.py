@@ -38,8 +38,9 @@ def gist(scene: Scene) -> Floats:
 
 def outdated(scene: Scene) -> Floats:
     """There is a later version of it."""
-    created_s = scene["created_s"]
-    return np.where((scene.versions & (created_s > created_s[:, None])).any(axis=1), 1.0, 0.0)
+    (ones, others), is_outdated = scene.versions, np.zeros(len(scene.places))
+    is_outdated[ones[scene["created_s"][ones] < scene["created_s"][others]]] = 1
+    return is_outdated
 
 
 def asks(scene: Scene) -> Floats:
