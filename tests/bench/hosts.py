@@ -54,7 +54,9 @@ def main():
     abstracts, claims = read_scifact(parser.parse_args().scifact)
     with tempfile.TemporaryDirectory() as scratch:
         writer = Sidecar(store := Path(scratch, "store.db"))
-        writer.remember(memories=memories(abstracts, claims, 10_000))
+        stored = memories(abstracts, claims, 10_000)
+        for start in range(0, len(stored), 1000):
+            writer.remember(memories=stored[start : start + 1000])
         writer.finish()
         starts(store)
         asyncio.run(warm_hooks(store, [claim["text"] for claim in claims[:150]]))

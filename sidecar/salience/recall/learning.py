@@ -61,8 +61,12 @@ class Features(Struct, frozen=True):
         return Features(self.names, self.values[rows], entities, aspects, self.clock)
 
 
+def belief(log_odds: float) -> float:
+    return 1 / (1 + math.exp(_SCEPTICISM - log_odds))
+
+
 def trust(model: Model) -> float:
-    return 1 / (1 + math.exp(_SCEPTICISM - min(model.care, model.edge)))
+    return belief(min(model.care, model.edge))
 
 
 def contributions(model: Model, features: Features, unlearned: Floats) -> tuple[list[str], Floats]:

@@ -13,7 +13,7 @@ from salience.memories.graph import slot
 from salience.ranking.learner import Model
 from salience.recall import gate, signals
 from salience.recall.candidates import gather
-from salience.recall.learning import Features, contributions, trust
+from salience.recall.learning import Features, belief, contributions
 from salience.recall.scene import Ask, Scene
 from salience.search.index import Index
 
@@ -78,7 +78,8 @@ def for_query(ask: Ask, model: Model, wanted: int, threshold: float | None) -> R
         experience = ask.experience
         # Squared, so that a memory that is often useful cannot add up to a precedent for every query.
         verdicts = scene.tally((experience.useful - 2 * experience.harmful) * ask.likeness**2)
-        precedent = 3 * trust(model) * np.clip(verdicts, -4, 4)
+        # Careful feedback counts here even where the prior already has the order right.
+        precedent = 3 * belief(model.care) * np.clip(verdicts, -4, 4)
         steer = parts[:, names.index("focus")] + 0.5 * (ranked.scores - ranked.baseline)
         verdict = gate.judge(scene, threshold, precedent=precedent, steer=steer)
         ranked.passes, ranked.confidence = verdict.passes, verdict.confidence
