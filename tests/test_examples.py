@@ -8,8 +8,8 @@ from pathlib import Path
 import orjson
 import pytest
 
-from salience.methods import METHODS
-from salience.recall.signals import PRIORS
+from salience.delivery.signals import PRIORS
+from salience.runtime.methods import METHODS
 from support import ROOT, SALIENCE, ids
 
 EXAMPLES = ROOT / "examples"

@@ -6,6 +6,7 @@ import itertools
 import time
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import orjson
@@ -14,30 +15,16 @@ from salience_protocol.common import MAX_LINE_BYTES
 from salience_protocol.errors import NotARequest, error_from
 from salience_protocol.values import to_wire
 
+
+def _described_methods() -> Any:
+    """The OpenRPC document lies in this package once it is installed, and beside it in a clone."""
+    package = Path(__file__).parent
+    path = next(filter(Path.is_file, [package / "openrpc.json", package.parent / "openrpc.json"]))
+    return orjson.loads(path.read_bytes())["methods"]
+
+
 # Sending one of these twice changes nothing. `recall` is not among them: it starts a cooldown.
-READS = frozenset(
-    {
-        "assemble_features",
-        "causal_chain",
-        "comparisons_by_entity",
-        "comparisons_by_project",
-        "embed",
-        "export_memories",
-        "get_learning_stats",
-        "list_comparisons",
-        "list_memories",
-        "list_projects",
-        "list_recalls",
-        "list_sources",
-        "list_training_runs",
-        "rpc.discover",
-        "score",
-        "search_by_vector",
-        "search_knowledge",
-        "status",
-        "structural_features",
-    }
-)
+READS = frozenset(method["name"] for method in _described_methods() if method["x-reads-only"])
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.1, 10.0
 _MISSES_BEFORE_RESTART = 3
 

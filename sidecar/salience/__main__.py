@@ -1,3 +1,3 @@
-from salience.hosts.cli.main import main
+from salience.cli.main import main
 
 main()

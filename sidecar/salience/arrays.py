@@ -9,6 +9,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
+NO_PLACES: Ints = np.zeros(0, np.intp)
+
 
 def unit(vectors: Floats) -> Floats:
     """Each row at length 1. A row of zeros stays as it is."""

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from salience.delivery import gate
 from salience.evaluation.figures import gate_at
 from salience.evaluation.runs import Trial, scratch_sidecar
 from salience.evaluation.streams import Remember, read_stream
-from salience.recall import gate
 from salience.settings import GateSettings, Options, Settings
 
 SMALL_STORES = {40: 0.25, 10: 0.08}  # Each size, and the weight of one of its asks in the fit.

@@ -78,7 +78,7 @@ def fill_peer(name, folder, store, texts):
 
 def ask_peer(name, folder, texts):
     search, model = PEERS[name][1](folder), Embedder(DEFAULT_MODEL, may_download=False, heed=lambda: None).require()
-    answers = [timed(lambda text: search(text, model.embed_one(text).vector), text) for text in ["warm", *texts]]
+    answers = [timed(lambda text: search(text, model.embed_query(text).vector), text) for text in ["warm", *texts]]
     return answers[1:], peak_mb()
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from bench.common import peak_mb, report, timed
 from salience.arrays import best_first, unit
 from salience.evaluation.streams import Ask, Remember, read_stream
-from salience.memories.features import context_features
-from salience.memories.graph import slot
+from salience.notes.graph import slot
 from salience.ranking.metrics import ndcg
+from salience.scorer.features import context_features
 from support import Sidecar, opened, request
 
 IDS = [str(number) for number in range(100)]

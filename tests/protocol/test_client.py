@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from salience.methods import METHODS
+from salience.runtime.methods import METHODS
 from salience_protocol.client import READS, Client, SidecarGone
 from salience_protocol.errors import BadParams
 from salience_protocol.scorer import project_slot

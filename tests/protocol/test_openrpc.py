@@ -1,6 +1,9 @@
+import inspect
+
 import jsonschema
 import orjson
 
+from salience.runtime.methods import METHODS
 from support import NOTES, ROOT, candidates, notes, write
 
 DOCUMENT = orjson.loads((ROOT / "protocol" / "openrpc.json").read_bytes())
@@ -26,3 +29,7 @@ def test_real_results_fit_their_schemas(host, tmp_path):
     for method, params in calls.items():
         schema = schemas[method] | {"components": DOCUMENT["components"]}
         jsonschema.Draft7Validator(schema).validate(host.call(method, **params))
+
+
+def test_the_table_says_which_handlers_are_long_jobs():
+    assert [name for name, row in METHODS.items() if row.long_job != inspect.isgeneratorfunction(row.handler)] == []

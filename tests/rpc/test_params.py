@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from salience.methods import METHODS, signature
+from salience.runtime.methods import METHODS
 from salience_protocol.values import Vector
 from support import NOTES, WIDTH, Host, notes, request
 
@@ -53,7 +53,7 @@ def values_for(kind):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_no_params_are_a_bug(shared_sidecar, method):
-    host, kind = Host(shared_sidecar, f"fuzz {method}"), signature(method).params
+    host, kind = Host(shared_sidecar, f"fuzz {method}"), METHODS[method].params
     host.remember(memories=notes(NOTES, entity="vpn", session_id="vpn"))
     spoilers = st.dictionaries(st.sampled_from(sorted(set(kind.__struct_fields__) - FILE_FIELDS)), junk, max_size=1)
 

@@ -8,8 +8,8 @@ from support import NOTES, PATIENCE_S, SALIENCE, candidates, labelled, notes, re
 
 NOISY = """
 import os
-from salience import methods
-from salience.hosts.cli.main import main
+from salience.runtime import methods
+from salience.cli.main import main
 call = methods.call
 methods.call = lambda *args: (print("noise", flush=True), os.write(1, b"more noise\\n"), call(*args))[-1]
 main()

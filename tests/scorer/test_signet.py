@@ -5,7 +5,7 @@ import shutil
 import orjson
 import pytest
 
-from salience.memories.graph import slot
+from salience.notes.graph import slot
 from support import SHARED, needs_shared, opened
 
 pytestmark = needs_shared

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from salience.recall.dates import named_period
+from salience.delivery.dates import named_period
 from salience.text.markup import element, fenced
 from salience.text.terms import indexed_terms, terms_of
 from salience.text.words import words_and_parts

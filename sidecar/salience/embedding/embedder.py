@@ -8,6 +8,7 @@ from pathlib import Path
 
 from salience.embedding.locate import locate
 from salience.embedding.model import Model
+from salience.embedding.spec import load_spec
 from salience.threads import in_background
 from salience_protocol.errors import WorkFailed
 from salience_protocol.scorer import EmbedderStatus
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 class Embedder:
     def __init__(self, name: str, *, may_download: bool, heed: Callable[[], None]) -> None:
         self.name, self._may_download, self._heed = name, may_download, heed
+        self.spec = load_spec(name)
         self.loaded: Model | None = None
         self.failure: str | None = None
         self._loading: Future[Model] | None = None
@@ -42,9 +44,7 @@ class Embedder:
     def warm_up(self) -> Future[Model]:
         """Start loading, without waiting."""
         if self._loading is None:
-            self._loading = in_background(
-                lambda: Model(*locate(self.name, may_download=self._may_download), self._heed)
-            )
+            self._loading = in_background(self._load)
         return self._loading
 
     def require(self) -> Model:
@@ -58,6 +58,20 @@ class Embedder:
 
     def status(self) -> EmbedderStatus:
         return EmbedderStatus(self.name, "ready" if self.loaded else "failed" if self.failure else "cold")
+
+    def warnings(self) -> list[str]:
+        if self.failure:
+            return [self.failure]
+        if self.spec.is_calibrated:
+            return []
+        return [
+            f"the embedding model {self.name} has no calibration of its own, so the gate uses the default model's, "
+            "and may speak too much or too little; `salience fit` makes one"
+        ]
+
+    def _load(self) -> Model:
+        tokenizer_path, model_path = locate(self.spec, may_download=self._may_download)
+        return Model(self.spec, tokenizer_path, model_path, self._heed)
 
     def _fail(self, error: BaseException) -> None:
         reason = " ".join(str(error).split())[:300]

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,13 +13,14 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from salience.arrays import Floats, unit
+from salience.arrays import Floats, Mask, unit
+from salience.embedding.spec import Spec
 from salience.text.words import ends, has_meaning, words_and_marks
 
-_WINDOW = 254  # Word pieces: with its two markers, the 256 that MiniLM was trained on.
 _TEXT_END_BYTES = 32 << 10
 _MOST_WORDS = 256
-_TRANSLATION_COSINE = 0.5
+_NO_WORD = -1
+_FIRST_RECIPE = "mean", 256, "", ""  # Stores know vectors that were made so by the hash of the files alone.
 _THREADS = max(2, min(4, os.cpu_count() or 1))
 
 
@@ -36,15 +38,18 @@ class Pending(Struct):
 
 
 class Model:
-    def __init__(self, tokenizer_path: Path, model_path: Path, heed: Callable[[], None]) -> None:
+    def __init__(self, spec: Spec, tokenizer_path: Path, model_path: Path, heed: Callable[[], None]) -> None:
         import onnxruntime
         import tokenizers
 
-        self._heed = heed
+        self.spec, self._heed = spec, heed
         tokenizers.set_max_threads(1)
         self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer_path).compile()
         markers = self._tokenizer.encode_batch([""], padding=None, truncation=None)[0].ids
-        self._opening, self._closing = markers[:-1], markers[-1:]
+        query_prefix, text_prefix = self._pieces([spec.query_prefix, spec.text_prefix])
+        self._query_opening = [*markers[:-1], *query_prefix]
+        self._text_opening = [*markers[:-1], *text_prefix]
+        self._closing = markers[-1:]
 
         # One thread a run, and runs side by side: that is faster than splitting a run, and never spins.
         options = onnxruntime.SessionOptions()
@@ -55,6 +60,8 @@ class Model:
         self.width: int = self._run(markers).shape[1]
 
         digest = hashlib.sha256(tokenizer_path.read_bytes())
+        if spec.recipe != _FIRST_RECIPE:
+            digest.update(repr(spec.recipe).encode())
         with model_path.open("rb") as file:
             self.identity = hashlib.file_digest(file, lambda: digest).hexdigest()[:12]
 
@@ -65,46 +72,54 @@ class Model:
     def reads_other_languages(self) -> bool:
         """Whether a sentence is close to its translation."""
         english, russian = self.embed(["The server is down again", "Сервер снова не работает"])
-        return bool(english.vector @ russian.vector > _TRANSLATION_COSINE)
+        return bool(english.vector @ russian.vector > self.spec.cosines.translation)
 
-    def begin(self, text: str) -> Pending:
+    def begin_query(self, text: str) -> Pending:
         """Start on another core, so that the caller can work meanwhile."""
-        # Word by word, because the tokenizer gives no offsets.
-        written = words_and_marks(ends(text, _TEXT_END_BYTES))
-        encodings = self._tokenizer.encode_batch(written, add_special_tokens=False, padding=None, truncation=None)
-        ids = [encoding.ids for encoding in encodings]
-        flat = list(chain.from_iterable(ids))
-        count = -(-len(flat) // _WINDOW) or 1
-        spans = list(pairwise(len(flat) * number // count for number in range(count + 1)))
-        runs = [self._pool.submit(self._run, [*self._opening, *flat[a:b], *self._closing]) for a, b in spans]
+        return self._begin(text, self._query_opening)
 
-        folded = [word.casefold() for word in written]
-        words = _distinct(word for word, own in zip(folded, ids, strict=True) if own and has_meaning(word))
-        row_of = {word: row for row, word in enumerate(words)}
-        rows = [row_of.get(word, -1) for word, own in zip(folded, ids, strict=True) for _ in own]
-        # For each window, which pieces add up to each word. The last row takes them all, for the whole text.
-        sums = [np.arange(len(words) + 1)[:, None] == [*[-1] * len(self._opening), *rows[a:b], -1] for a, b in spans]
-        for window in sums:
-            window[-1] = True
-
-        def result() -> Embedding:
-            states = (window.astype(np.float32) @ run.result() for window, run in zip(sums, runs, strict=True))
-            pooled = unit(functools.reduce(np.add, states))
-            return Embedding(pooled[-1], words, pooled[:-1])
-
-        return Pending(count, result)
-
-    def embed_one(self, text: str) -> Embedding:
-        return self.begin(text).result()
+    def embed_query(self, text: str) -> Embedding:
+        return self.begin_query(text).result()
 
     def embed(self, texts: Iterable[str]) -> Iterator[Embedding]:
-        """In order, on every core, holding only a few at a time."""
+        """Texts to be stored. In order, on every core, holding only a few at a time."""
         running: deque[Pending] = deque()
         for text in texts:
-            running.append(self.begin(text))
+            running.append(self._begin(text, self._text_opening))
             while sum(pending.windows for pending in running) > 2 * _THREADS:
                 yield running.popleft().result()
         yield from (pending.result() for pending in running)
+
+    def _pieces(self, texts: list[str]) -> list[list[int]]:
+        encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False, padding=None, truncation=None)
+        return [encoding.ids for encoding in encodings]
+
+    def _begin(self, text: str, opening: list[int]) -> Pending:
+        # Word by word, because the tokenizer gives no offsets.
+        written = words_and_marks(ends(text, _TEXT_END_BYTES))
+        pieces_by_word = self._pieces(written)
+        pieces = list(chain.from_iterable(pieces_by_word))
+        spans = _even_spans(len(pieces), self.spec.window - len(opening) - len(self._closing))
+        runs = [self._pool.submit(self._run, [*opening, *pieces[span], *self._closing]) for span in spans]
+
+        folded = [(word.casefold(), len(own)) for word, own in zip(written, pieces_by_word, strict=True) if own]
+        words = _distinct(word for word, _ in folded if has_meaning(word))
+        row_of = {word: row for row, word in enumerate(words)}
+        rows = [row_of.get(word, _NO_WORD) for word, count in folded for _ in range(count)]
+        poolers = [self._pooler([_NO_WORD] * len(opening) + rows[span] + [_NO_WORD], len(words)) for span in spans]
+
+        def result() -> Embedding:
+            sums = (pooler.astype(np.float32) @ run.result() for pooler, run in zip(poolers, runs, strict=True))
+            pooled = unit(functools.reduce(np.add, sums))
+            return Embedding(pooled[-1], words, pooled[:-1])
+
+        return Pending(len(spans), result)
+
+    def _pooler(self, rows: list[int], word_count: int) -> Mask:
+        """(words + 1, pieces): which of a window's pieces add up to each word, and last to the whole text."""
+        pooler: Mask = np.arange(word_count + 1)[:, None] == rows
+        pooler[-1, : None if self.spec.pooling == "mean" else 1] = True
+        return pooler
 
     def _run(self, window: list[int]) -> Floats:
         """One window a run: in a batch, a quantised model's vectors would depend on their neighbours."""
@@ -113,6 +128,12 @@ class Model:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states: Floats = self._session.run(None, {name: inputs[name] for name in self._input_names})[0][0]
         return states
+
+
+def _even_spans(length: int, longest: int) -> list[slice]:
+    count = max(1, math.ceil(length / longest))
+    edges = (length * number // count for number in range(count + 1))
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def _distinct(words: Iterable[str]) -> list[str]:

@@ -11,13 +11,12 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from salience.anticipation import weights
-from salience.anticipation.predictions import components
 from salience.arrays import Ints, best_first
+from salience.delivery.predictions import DEFAULT_WEIGHTS, components, load_weights
 from salience.engine import Engine
 from salience.evaluation.streams import Ask, Stream
-from salience.memories.catalogue import MEMORIES, scope
-from salience.memories.sql import rows_by_key
+from salience.notes.catalogue import NOTES, scope
+from salience.notes.sql import notes_by_key
 from salience.runtime.embedded import Embedded
 from salience.search.indexes import Indexes
 from salience.search.query import Query
@@ -109,13 +108,13 @@ def _with_feedback(sidecar: Embedded, trial: Trial) -> None:
 
 
 def _ids(engine: Engine, keys: Ints) -> list[str]:
-    rows = rows_by_key(engine.store.db, keys.tolist())
+    rows = notes_by_key(engine.store.db, keys.tolist())
     return [rows[key].id for key in keys.tolist()]
 
 
 def _plain_searches(engine: Engine, ask: Ask) -> dict[str, list[str]]:
-    with engine.part(Indexes).reading(MEMORIES, DEFAULT_AGENT) as (db, index):
-        passage, places = Query(ask.text, engine.embedder.model()).read(db, index)[0], np.flatnonzero(index["alive"])
+    with engine.part(Indexes).reading(NOTES, DEFAULT_AGENT) as (db, index):
+        passage, places = Query(ask.text, engine.embedder).read(db, index)[0], np.flatnonzero(index["alive"])
         assert index.vectors and passage.vector is not None
         by_cosine = places[best_first(index.vectors.rows(places) @ passage.vector, 10)]
         by_bm25 = passage.by_keywords(index["alive"], 10)
@@ -124,10 +123,10 @@ def _plain_searches(engine: Engine, ask: Ask) -> dict[str, list[str]]:
 
 def _predictions(engine: Engine, ask: Ask) -> dict[str, list[str]]:
     """Made without the query."""
-    with engine.part(Indexes).reading(MEMORIES, DEFAULT_AGENT) as (db, index):
+    with engine.part(Indexes).reading(NOTES, DEFAULT_AGENT) as (db, index):
         places = np.flatnonzero(scope(index, None))[::-1]
         scores = components(index, places, ask.at.timestamp())
-        rivals = {"default": weights.DEFAULT_WEIGHTS, "learned": weights.load(db, DEFAULT_AGENT, _PROJECT).weights}
+        rivals = {"default": DEFAULT_WEIGHTS, "learned": load_weights(db, DEFAULT_AGENT, _PROJECT).weights}
         return {
             f"prediction_with_{name}_weights": _ids(engine, index["key"][places[best_first(scores @ by, 10)]])
             for name, by in rivals.items()

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from salience.files import read_text
+from salience.importers.json_files import json_objects
 from salience.rpc.params import convert
-from salience.transfer.json_files import json_objects
 from salience_protocol.common import MAX_ITEMS
 from salience_protocol.errors import BadParams
 from salience_protocol.values import Instant, format_time

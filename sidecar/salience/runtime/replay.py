@@ -11,9 +11,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from salience.methods import explained_failures
 from salience.rpc.dispatch import refusal
 from salience.rpc.framing import parse
+from salience.runtime.methods import explained_failures
 from salience.runtime.recording import Header, header_in, snapshot_beside
 from salience.runtime.service import Service
 from salience.settings import Options

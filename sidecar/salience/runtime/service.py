@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection
 from typing import Any
 
-from salience import methods
 from salience.engine import Engine
 from salience.rpc.loop import Deadline, Loop
+from salience.runtime import methods
 from salience.runtime.recording import Recorder
 from salience.scorer.models import ScoreModels
 from salience.settings import Options

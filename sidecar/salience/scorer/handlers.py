@@ -5,10 +5,10 @@ import numpy as np
 from salience.arrays import Floats, best_first
 from salience.engine import Engine
 from salience.files import absolute
-from salience.memories.features import facts_by_id, features_of
 from salience.ranking import learner
 from salience.ranking.learner import Model, total_scores
 from salience.ranking.metrics import log_softmax
+from salience.scorer.features import facts_by_id, features_of
 from salience.scorer.models import ScoreModels
 from salience.scorer.terms import Candidates, hashed_words, terms
 from salience.search.query import QUERY_END_BYTES
@@ -115,7 +115,7 @@ def _own_vectors(engine: Engine, context_text: str, texts: list[str | None]) -> 
     places = [place for place, text in enumerate(texts) if text]
     for place, embedding in zip(places, model.embed(list(filter(None, texts))), strict=True):
         matrix[place] = embedding.vector
-    return model.identity, model.embed_one(ends(context_text, QUERY_END_BYTES)).vector, matrix
+    return model.identity, model.embed_query(ends(context_text, QUERY_END_BYTES)).vector, matrix
 
 
 def _fill_from_store(engine: Engine, params: ScoreParams | TrainParams, ids: list[str], into: Candidates) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from salience.delivery.model import RecallModels
 from salience.engine import Engine
 from salience.files import absolute
+from salience.learning import labels
 from salience.ranking.canary import Retrained, retrain
 from salience.ranking.learner import Model
-from salience.recall import log
-from salience.recall.learning import RecallModels
-from salience.reports import training_runs
 from salience.rpc.jobs import Job, offload
+from salience.scorer import training_runs
 from salience.scorer.models import ScoreModels
 from salience.scorer.samples import read_samples
 from salience.store.foreign import is_ours, snapshot
@@ -36,7 +36,7 @@ def train_from_db(engine: Engine, params: TrainFromDbParams) -> Job[TrainFromDbR
     score_models, recall_models = engine.part(ScoreModels), engine.part(RecallModels)
     path = engine.database(params.db_path)
     live_score, live_recall = score_models.get(agent_id).copy(), recall_models.get(agent_id)
-    last_lesson = log.last_lesson(engine.store.db, agent_id)
+    last_lesson = labels.last_lesson(engine.store.db, agent_id)
     steps_meanwhile = score_models.steps_meanwhile[agent_id] = []
     try:
         score_run, recall_run, skipped = yield from offload(lambda: _fit(engine, path, params, live_score, live_recall))
@@ -56,7 +56,7 @@ def train_from_db(engine: Engine, params: TrainFromDbParams) -> Job[TrainFromDbR
     with engine.store.write() as db:
         if recall_run and recall_run.outcome.accepted:
             recall_model = _succeeding(recall_run, recall_models.get(agent_id), params)
-            for lesson in log.lessons(db, agent_id, params.limit, after=last_lesson):
+            for lesson in labels.lessons(db, agent_id, params.limit, after=last_lesson):
                 lesson.teach(recall_model, is_new=True)
             recall_models.put(agent_id, recall_model)
         accepted = [run for run in runs if run.outcome.accepted]
@@ -87,7 +87,7 @@ def _fit(
 ) -> tuple[_Run | None, _Run | None, int]:
     with snapshot(path) as db:
         sessions, skipped = read_samples(db, params, engine.options.native_dim, engine.heed)
-        lessons = log.lessons(db, params.agent_id, params.limit) if is_ours(db) else []
+        lessons = labels.lessons(db, params.agent_id, params.limit) if is_ours(db) else []
     telling = [lesson for lesson in lessons if lesson.is_telling]
     if telling:
         # The live model learned from each feedback as it came.

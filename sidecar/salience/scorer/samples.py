@@ -13,11 +13,11 @@ import numpy as np
 from msgspec import Struct
 
 from salience.arrays import Floats, Ints, unit
-from salience.memories.features import Facts, context_features, facts_by_id, feature_matrix, structure_matrix
-from salience.memories.graph import structures
+from salience.notes.graph import structures
 from salience.ranking import learner
 from salience.ranking.learner import Model, Targets
 from salience.ranking.terms import Term
+from salience.scorer.features import Facts, context_features, facts_by_id, feature_matrix, structure_matrix
 from salience.scorer.terms import Candidates, feature_terms, vector_terms
 from salience.store import vectors
 from salience.store.foreign import is_ours

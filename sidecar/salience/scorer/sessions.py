@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 
 from salience.engine import Engine
-from salience.memories.graph import structures
+from salience.notes.graph import structures
 from salience.store.rows import column
 from salience.store.times import stamp
 from salience_protocol.errors import BadParams

@@ -6,7 +6,8 @@ import apsw
 import numpy as np
 
 from salience.arrays import Floats, Ints, Mask, best_first
-from salience.embedding.model import Embedding, Model, Pending
+from salience.embedding.embedder import Embedder
+from salience.embedding.model import Embedding, Pending
 from salience.search.index import Index, Postings
 from salience.search.typos import mended
 from salience.text import stop_words
@@ -19,24 +20,24 @@ _LONG_PASTE_WORDS, _LONG_PROSE_WORDS, _PART_WORDS = 48, 120, 30
 _SHORT_QUERY = 500  # Characters.
 _K1, _B = 1.2, 0.75  # BM25 (Robertson and Zaragoza, 2009), at its usual values.
 _UNSEEN_ROWS = 100  # Rarity is judged as if the store had this many more, or ten notes would say little.
-_COSINE_OF_SAME_WORDS = 0.7
+_UNHELD_TERM_SHARE = 0.5  # What a term that no row holds counts for.
 
 
-class Passage:
+class Reading:
     """The query, or a part of a long one that may be its point. The arrays have an entry a term.
 
     The model is still at work on it when it is made. Only what needs a vector waits for that.
     """
 
-    def __init__(
-        self, db: apsw.Connection, index: Index, text: str, model: Model | None, pending: Pending | None
-    ) -> None:
-        self.index, self.text, self._model, self._pending = index, text, model, pending
+    def __init__(self, db: apsw.Connection, index: Index, text: str, query: "Query") -> None:
+        self.index, self.text, self.spec = index, text, query.spec
+        self._model, self._pending = query.model, query.begin(text)
         self._said = words_and_parts(text)
         self._word_of = {term: word for word in dict.fromkeys(self._said) for term in terms_of(word)}
         self.terms = list(self._word_of)
         self.postings = [index.postings(db, term) for term in self.terms]
-        holders, rows = np.array([len(p.places) for p in self.postings]), np.count_nonzero(index["alive"])
+        holders = np.array([len(postings.places) for postings in self.postings])
+        rows = np.count_nonzero(index["alive"])
         self.idf: Floats = np.log((rows + 1) / (holders + 0.5))
         padded = rows + _UNSEEN_ROWS + 1
         self.rarity: Floats = np.log(padded / (holders + 0.5)) / np.log(padded / 0.5)  # From 0 to 1.
@@ -76,19 +77,20 @@ class Passage:
         return held
 
     def coverage(self, places: Ints) -> Floats:
-        """The share of the terms that each row holds, by rarity. A term that no row holds counts half."""
-        weights = self.rarity * [1.0 if len(postings.places) else 0.5 for postings in self.postings]
+        """The share of the terms that each row holds, by rarity."""
+        weights = self.rarity * [1.0 if len(postings.places) else _UNHELD_TERM_SHARE for postings in self.postings]
         share: Floats = weights @ self.held(places) / max(weights.sum(), 1e-9)
         return share
 
     def similarity(self, places: Ints) -> Floats:
         """The cosine. Where the model cannot read the query, or a row has no vector, shared words stand in."""
         if self.vector is None or self.index.vectors is None:
-            return _COSINE_OF_SAME_WORDS * self.coverage(places)
+            return self.spec.cosines.same_words * self.coverage(places)
         cosines: Floats = self.index.vectors.rows(places) @ self.vector
-        trust = self.legibility * self.index.vectors.has(places)
-        if (trust < 1).any():
-            cosines = trust * cosines + (1 - trust) * _COSINE_OF_SAME_WORDS * self.coverage(places)
+        legibility = self.legibility * self.index.vectors.has(places)
+        if (legibility < 1).any():
+            by_words = self.spec.cosines.same_words * self.coverage(places)
+            cosines = legibility * cosines + (1 - legibility) * by_words
         return cosines
 
     def by_keywords(self, among: Mask, count: int) -> Ints:
@@ -104,20 +106,29 @@ class Passage:
 class Query:
     """Make it as early as can be: the model starts on it at once."""
 
-    def __init__(self, text: str, model: Model | None) -> None:
-        self._text, self._model = without_blocks(ends(text, QUERY_END_BYTES)), model
+    def __init__(self, text: str, embedder: Embedder) -> None:
+        self.spec, self.model = embedder.spec, embedder.model()
+        self._text = without_blocks(ends(text, QUERY_END_BYTES))
+        self._begun: dict[str, Pending] = {}
         # Most queries are short and have no typo, so this work is seldom in vain.
-        self._started = {self._text: model.begin(self._text)} if model and len(self._text) < _SHORT_QUERY else {}
+        if len(self._text) < _SHORT_QUERY:
+            self.begin(self._text)
 
-    def read(self, db: apsw.Connection, index: Index) -> list[Passage]:
+    def begin(self, text: str) -> Pending | None:
+        if self.model and text not in self._begun:
+            self._begun[text] = self.model.begin_query(text)
+        return self._begun.get(text)
+
+    def read(self, db: apsw.Connection, index: Index) -> list[Reading]:
         """The whole first, then any parts."""
-        model = self._model
-        text = mended(db, index, model, self._text) if model and len(index) else self._text
-        pending = {part: self._started.get(part) or (model.begin(part) if model else None) for part in _readings(text)}
-        return [Passage(db, index, part, model, work) for part, work in pending.items()]
+        text = mended(db, index, self.model, self._text) if self.model and len(index) else self._text
+        parts = _parts(text)
+        for part in parts:
+            self.begin(part)
+        return [Reading(db, index, part, self) for part in parts]
 
 
-def _readings(text: str) -> list[str]:
+def _parts(text: str) -> list[str]:
     """A question before or after a pasted log would drown in it, and is also read alone."""
     if len(words(text)) <= (_LONG_PASTE_WORDS if text.count("\n") >= 3 else _LONG_PROSE_WORDS):
         return [text]

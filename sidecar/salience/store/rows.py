@@ -1,5 +1,6 @@
 """Small helpers for queries."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -34,3 +35,26 @@ def column(db: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -> list[A
 def pairs(db: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -> dict[Any, Any]:
     """The second column by the first."""
     return {row[0]: row[1] for row in db.execute(sql, bindings)}
+
+
+def insert_row(db: apsw.Connection, table: str, /, **values: Any) -> int:
+    """Returns the new row's key. The table and its columns are named by our code, never by a user."""
+    db.execute(_insertion(table, tuple(values)), values)
+    return db.last_insert_rowid()
+
+
+def upsert_row(db: apsw.Connection, table: str, /, **values: Any) -> int:
+    """The same, but a row that it collides with takes these values, and keeps its key."""
+    key: int = db.execute(_upsertion(table, tuple(values)), values).get
+    return key
+
+
+@functools.cache
+def _insertion(table: str, columns: tuple[str, ...]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(f':{name}' for name in columns)})"
+
+
+@functools.cache
+def _upsertion(table: str, columns: tuple[str, ...]) -> str:
+    changes = ", ".join(f"{name} = :{name}" for name in columns)
+    return f"{_insertion(table, columns)} ON CONFLICT DO UPDATE SET {changes} RETURNING key"

@@ -11,7 +11,7 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-def shown(stamped: str | None) -> str | None:
+def on_the_wire(stamped: str | None) -> str | None:
     """A stored time as the wire spells it."""
     return None if stamped is None else format_time(datetime.fromisoformat(stamped))
 

@@ -1,0 +1,34 @@
+"""How a host starts this Salience."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+SERVER = "salience"
+
+
+class Launch(Struct, frozen=True):
+    flags: list[str]
+    tools_at_hand: list[str]  # Those that the model may call without asking.
+
+    def server_command(self) -> list[str]:
+        return [*executable(), "mcp", *self.flags]
+
+    def server_entry(self) -> dict[str, Any]:
+        """As most MCP clients list a server."""
+        command, *args = self.server_command()
+        return {"type": "stdio", "command": command, "args": args}
+
+    def hook_command(self) -> str:
+        return shlex.join([*executable(), "hook", *self.flags])
+
+
+def executable() -> list[str]:
+    """An absolute command, since a host's PATH is not the user's."""
+    for path in Path(sys.argv[0]).absolute(), Path(sys.executable).with_name("salience"):
+        if path.name == "salience" and path.is_file():
+            return [str(path)]
+    return [sys.executable, "-m", "salience"]

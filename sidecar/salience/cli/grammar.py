@@ -1,0 +1,75 @@
+"""What all commands share: an example in their help, the process's flags, and how their words are read."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from salience.cli.process import FLAGS
+
+_FLAG = re.compile(r"--[\w-]+=.*|-(?![\d.]+$)\S+", re.DOTALL)
+
+limit_option = click.option("--limit", type=click.IntRange(1, 10_000), metavar="N", help="At most this many.")
+
+
+class Greedy(click.Option):
+    """An option that takes every word up to the next flag, which click's own cannot. With none, it gives one ""."""
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, example: str, serves: bool, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.example, self.serves = example, serves
+        self.params += FLAGS
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write(f"\nExample:\n  salience {self.name} {self.example}".rstrip())
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A note may well start with a dash, as "-r is recursive" does. With a space in it, it is no flag."""
+        options = {name: each for each in self.params if isinstance(each, click.Option) for name in each.opts}
+        flags: list[str] = []
+        texts: list[str] = []
+        waiting = deque(args)
+        while waiting and (word := waiting.popleft()) != "--":
+            option = options.get(word)
+            if isinstance(option, Greedy):
+                values = []
+                while waiting and not _FLAG.fullmatch(waiting[0]):
+                    values.append(waiting.popleft())
+                flags += [f"{word}={value}" for value in values or [""]]
+            elif option and not option.is_flag:
+                if not waiting or waiting[0] in options:
+                    raise click.UsageError(f"{word} needs a value", ctx)
+                flags += [word, waiting.popleft()]
+            else:
+                (flags if _FLAG.fullmatch(word) else texts).append(word)
+        return super().parse_args(ctx, [*flags, "--", *texts, *waiting])
+
+
+def command(name: str, example: str = "", *, serves: bool = False) -> Callable[[Callable[..., Any]], Command]:
+    """The function takes the `Process` first, and may return an exit code. One that `serves` runs until stopped."""
+
+    def make(work: Callable[..., Any]) -> Command:
+        return click.command(name, Command, example=example, serves=serves)(click.pass_obj(work))
+
+    return make
+
+
+def project_options(work: Callable[..., Any]) -> Callable[..., Any]:
+    """`project` is None where neither is given."""
+
+    def choose(ctx: click.Context, _: click.Parameter, project: str | None) -> str | None:
+        if ctx.meta["global"] and project is not None:
+            raise click.UsageError("give --project or --global, not both", ctx)
+        return "" if ctx.meta["global"] else project
+
+    def note(ctx: click.Context, _: click.Parameter, is_global: bool) -> None:
+        ctx.meta["global"] = is_global
+
+    work = click.option("--global", is_flag=True, is_eager=True, expose_value=False, callback=note, help="No project.")(
+        work
+    )
+    return click.option("--project", metavar="NAME", callback=choose, help="The project's name.")(work)

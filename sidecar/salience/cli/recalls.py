@@ -1,0 +1,82 @@
+"""Commands that recall, explain a recall, and give feedback on one."""
+
+import click
+
+from salience.cli.grammar import Greedy, command, limit_option, project_options
+from salience.cli.output import say
+from salience.cli.process import Process, Result, or_working_project
+from salience_protocol.errors import WorkFailed
+
+_REASONS = {
+    "gate": "too little evidence",
+    "limit": "past the limit",
+    "cooldown": "this session has it already",
+    "budget": "too long for the budget",
+}
+_SMALLEST_PART_SHOWN = 0.005
+
+
+@command("recall", '"which port does staging use?"')
+@click.argument("query", required=False)
+@project_options
+@limit_option
+@click.option("--no-gate", is_flag=True, help="Show the best there is, however weak.")
+def recall(process: Process, query: str | None, project: str | None, limit: int | None, no_gate: bool) -> None:
+    """Show the memories for a prompt, or without one for a new session."""
+    result = process.call("recall", query=query, project=or_working_project(project), limit=limit, gate=not no_gate)
+
+    def for_people() -> None:
+        for memory in result["memories"]:
+            say(f"{memory['id']}  {memory['score']:.2f}")
+            say(memory["text"], indent=4)
+        lead = "Recall" if result["memories"] else "No memory fits. Recall"
+        say(f"{lead} {result['recall_id']}; `salience why` explains it.")
+
+    process.show(result, for_people)
+
+
+@command("feedback", "RECALL_ID USEFUL_ID --harmful OTHER_ID")
+@click.argument("recall_id")
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--harmful", cls=Greedy, multiple=True, metavar="[ID...]", help="Those that misled; alone, all the IDs.")
+def feedback(process: Process, recall_id: str, ids: tuple[str, ...], harmful: tuple[str, ...]) -> None:
+    """Say which memories of a recall helped."""
+    useful, harmful = ((), ids) if harmful == ("",) else (ids, harmful)
+    result = process.call("feedback", recall_id=recall_id, useful=list(useful), harmful=list(harmful))
+
+    def for_people() -> None:
+        say(f"Learned; the model is at version {result['model_version']}.")
+        if result["predictor_ndcg"] is not None:
+            say(f"That recall's NDCG@10: {result['predictor_ndcg']:.2f}, and unlearned {result['baseline_ndcg']:.2f}.")
+
+    process.show(result, for_people)
+
+
+@command("why")
+@click.argument("recall_id", required=False)
+def why(process: Process, recall_id: str | None) -> None:
+    """Show what the last recall, or that one, injected and left out, and why."""
+    result = process.call("list_recalls", recall_id=recall_id, limit=1)
+    if not result["items"]:
+        raise WorkFailed(f"there is no recall {recall_id or 'yet'}; `salience recall` makes one")
+    process.show(result, lambda: _explain(process, result["items"][0]))
+
+
+def _explain(process: Process, logged: Result) -> None:
+    ids = [item["id"] for item in logged["memories"] + logged["dropped"]]
+    texts = {memory["id"]: memory["text"] for memory in process.call("list_memories", ids=ids, limit=len(ids))["items"]}
+    say(f"Recall {logged['recall_id']} at {logged['created_at']}: {logged['query'] or '(the start of a session)'}")
+    say("\nInjected:" if logged["memories"] else "\nNothing was injected.")
+    for memory in logged["memories"]:
+        parts = sorted(memory["why"].items(), key=lambda part: -abs(part[1]))
+        terms = [f"{name} {part:+.2f}" for name, part in parts if abs(part) >= _SMALLEST_PART_SHOWN]
+        say(f"{memory['id']}  {texts.get(memory['id'], '')}", indent=2)
+        say(f"{memory['score']:.2f} = {', '.join(terms)}", indent=4)
+    if logged["dropped"]:
+        say("\nLeft out:")
+    for item in logged["dropped"]:
+        reason = _REASONS[item["reason"]]
+        if item["reason"] == "gate" and item["confidence"]:
+            reason += f" (confidence {item['confidence']:.2f})"
+        say(f"{item['id']}  {texts.get(item['id'], '')}", indent=2)
+        say(reason, indent=4)

@@ -1,0 +1,162 @@
+"""The notes that the finders found, and the measures that signals and the gate share. Each is worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from salience.arrays import NO_PLACES, Floats, Ints, Mask, best_first
+from salience.delivery.predictions import components
+from salience.delivery.search import Search
+from salience.notes.catalogue import neighbours
+from salience.ranking.metrics import standardised
+from salience.search.query import Reading
+
+_RELEVANCE_SHARES = {"word_match": 0.6, "keywords": 0.2, "meaning": 0.2}
+_LEAST_BM25_SPREAD, _LEAST_LOG_LENGTH_SPREAD = 0.5, 0.3
+_MOST_VERSIONS = 128
+
+
+class Match(Struct):
+    """One reading of the moment against the candidates."""
+
+    reading: Reading
+    similarity: Floats
+    held: Mask  # (terms, candidates)
+    best: Floats  # (terms, candidates): each term's best match in each.
+    mean: Floats  # Of those, rare terms counting most.
+    echo: Floats  # How much of each candidate the reading touches on.
+
+
+@dataclass
+class Candidates:
+    """Every array has an entry a candidate. A *row* is a position in these arrays, and a *place* one in the index."""
+
+    search: Search
+    places: Ints  # In rising order.
+    sources: list[str]
+    leads: Mask
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self.search.index[column][self.places]
+
+    def zeros(self) -> Floats:
+        return np.zeros(len(self))
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        return [self._match(reading) for reading in self.search.readings]
+
+    @property
+    def whole(self) -> Match:
+        return self.matches[0]
+
+    @cached_property
+    def vectors(self) -> Floats | None:
+        stored = self.search.index.vectors
+        return stored.rows(self.places) if stored else None
+
+    def cosines(self, rows: Ints, other_rows: Ints) -> Floats:
+        """Between candidates, or zeros where the model cannot read the topic."""
+        if self.vectors is None or self.search.whole.legibility < 1:
+            return np.zeros((len(rows), len(other_rows)))
+        return self.vectors[rows] @ self.vectors[other_rows].T
+
+    @cached_property
+    def versions(self) -> tuple[Ints, Ints]:
+        """The rows of each pair that matches the moment in the same words, and says little else."""
+        held = self.whole.held
+        held_counts = held.sum(axis=0)
+        holds_several = held_counts >= max(1, min(2, len(held)))
+        holds_half = 2 * held_counts >= len(held)
+        on_point = np.flatnonzero(holds_several & holds_half)
+        if len(on_point) < 2:
+            return NO_PLACES, NO_PLACES
+        on_point = on_point[best_first(self.relevance[on_point], _MOST_VERSIONS)]
+
+        terms, counts = held[:, on_point].astype(np.float32), held_counts[on_point]
+        shared_counts = terms.T @ terms
+        hold_the_same = (shared_counts == counts) & (shared_counts == counts[:, None])
+        is_terse = 2 * counts >= self["term_count"][on_point]
+        mean_the_same = self.cosines(on_point, on_point) > self.search.spec.cosines.version
+        ones, others = np.nonzero(hold_the_same & (mean_the_same | np.outer(is_terse, is_terse)))
+        return on_point[ones], on_point[others]
+
+    @cached_property
+    def is_named(self) -> Mask:
+        entities = self.search.entities
+        return np.isin(self["entity"], entities) if entities else np.zeros(len(self), bool)
+
+    @cached_property
+    def keywords(self) -> Floats:
+        return _best_of([match.reading.bm25[self.places] for match in self.matches], _LEAST_BM25_SPREAD)
+
+    @cached_property
+    def meaning(self) -> Floats:
+        return _best_of([match.similarity for match in self.matches], self.search.spec.cosines.least_spread)
+
+    @cached_property
+    def word_match(self) -> Floats:
+        return _best_of([match.mean for match in self.matches], self.search.spec.word_cosines.least_spread)
+
+    @cached_property
+    def weakness(self) -> float:
+        """0 if some candidate matches the moment's words well, and 1 if none does better than by chance."""
+        landmarks = self.search.spec.word_cosines
+        shortfall = landmarks.good_match - float(self.whole.mean.max())
+        return min(max(landmarks.weakness_slope * shortfall, 0), 1)
+
+    @cached_property
+    def relevance(self) -> Floats:
+        """By the text alone, and 0 for a candidate that is no better than the average."""
+        fused = sum(share * getattr(self, measure) for measure, share in _RELEVANCE_SHARES.items())
+        return np.maximum(fused, self.zeros())
+
+    @cached_property
+    def length(self) -> Floats:
+        return standardised(np.log1p(self["term_count"]), _LEAST_LOG_LENGTH_SPREAD)
+
+    @cached_property
+    def components(self) -> Floats:
+        return components(self.search.index, self.places, self.search.moment.now.timestamp())
+
+    @cached_property
+    def before(self) -> Ints:
+        """The place of the note written just before each, in its session."""
+        return self.search.index.derived(neighbours).before[self.places]
+
+    @cached_property
+    def after(self) -> Ints:
+        return self.search.index.derived(neighbours).after[self.places]
+
+    def look_up(self, values: Floats, places: Ints) -> Floats:
+        """`values`, whose last axis is by candidate, at these places. A place that is no candidate's gets 0."""
+        rows = self.places.searchsorted(places)
+        is_candidate = self.places.take(rows, mode="clip") == places
+        return np.where(is_candidate, values.take(rows, axis=-1, mode="clip"), 0.0)
+
+    def tally(self, amounts: Floats) -> Floats:
+        """An amount for each of the experience's labels, summed for each candidate."""
+        experience = self.search.experience
+        return experience.at_keys(experience.by_note(amounts), self["key"])
+
+    def _match(self, reading: Reading) -> Match:
+        search, landmarks = self.search, self.search.spec.word_cosines
+        held = reading.held(self.places)
+        best = landmarks.shared_term_alone * held
+        echo: Floats = np.zeros(len(self), np.float32)
+        if search.index.vectors and search.words and reading.word_vectors is not None:
+            cosines, echo = search.words.matches(self["key"], reading.word_vectors)
+            both_have_vectors = np.outer(reading.word_vectors.any(axis=1), search.index.vectors.has(self.places))
+            best = np.where(both_have_vectors, np.maximum(cosines, landmarks.shared_term * held), best)
+        return Match(reading, reading.similarity(self.places), held, best, reading.shares @ best, echo)
+
+
+def _best_of(by_reading: list[Floats], least_spread: float) -> Floats:
+    return reduce(np.maximum, (standardised(values, least_spread) for values in by_reading))

@@ -1,0 +1,43 @@
+"""The cooldown. It is held in SQL, so that it survives restarts and binds rival processes."""
+
+from datetime import timedelta
+
+import apsw
+
+from salience.delivery.backlog import Backlog
+from salience.delivery.items import Verdict, leaving_out, on_notes, shown
+from salience.delivery.moment import Moment
+from salience.engine import Engine
+from salience.notes.sql import Note
+from salience.store.rows import pairs
+from salience.store.times import stamp
+
+
+def without_repeats(engine: Engine, moment: Moment, verdicts: list[Verdict]) -> list[Verdict]:
+    """Leave out what this session was given too recently. It follows the limit, so no weaker item moves up."""
+    period = timedelta(minutes=engine.settings.cooldown.minutes)
+    if moment.session_id is None or not period:
+        return verdicts
+    since = stamp(moment.now - period)
+    cooling = {fingerprint for fingerprint, at in _injected_at(engine, moment).items() if at > since}
+    return leaving_out(
+        verdicts, "cooldown", lambda each: isinstance(each.item, Note) and each.item.fingerprint in cooling
+    )
+
+
+def clear(db: apsw.Connection, agent_id: str, session_id: str) -> int:
+    db.execute("DELETE FROM injections WHERE agent_id = ? AND session_id = ?", (agent_id, session_id))
+    return db.changes()
+
+
+def _injected_at(engine: Engine, moment: Moment) -> dict[int, str]:
+    """By fingerprint, so that copies share a cooldown."""
+    injected_at = pairs(
+        engine.store.db,
+        "SELECT fingerprint, created_at FROM injections WHERE agent_id = :agent AND session_id = :session",
+        {"agent": moment.agent_id, "session": moment.session_id},
+    )
+    for delivery in engine.part(Backlog).of_session(moment):
+        for note, _ in on_notes(shown(delivery.verdicts)):
+            injected_at[note.fingerprint] = stamp(delivery.moment.now)
+    return injected_at

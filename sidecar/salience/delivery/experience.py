@@ -1,0 +1,93 @@
+"""An agent's recent feedback in memory, as arrays. Being shown is never being useful."""
+
+from typing import Any
+
+import apsw
+import numpy as np
+from msgspec import Struct
+
+from salience.arrays import Floats, Ints
+from salience.engine import Engine, Part
+from salience.store import vectors
+
+WEAK_WEIGHT = 0.3  # What a use inferred from a reply counts for, beside explicit feedback.
+_LESSONS_KEPT = 1000
+
+
+class _Labelled(Struct):
+    """One recall that got feedback."""
+
+    at_s: float
+    vector: Floats | None
+    labels: list[tuple[int, float]]
+
+
+class Experience:
+    """The label arrays have an entry a label, oldest first. Each label belongs to a lesson and to a note."""
+
+    def __init__(self, lessons: list[_Labelled]) -> None:
+        labels = np.array([(n, *label) for n, lesson in enumerate(lessons) for label in lesson.labels]).reshape(-1, 3)
+        self.lesson_count = len(lessons)
+        self.lessons: Ints = labels[:, 0].astype(np.intp)
+        self.keys, self.notes = np.unique(labels[:, 1].astype(np.int64), return_inverse=True)
+        self.useful: Floats = np.maximum(labels[:, 2], 0)
+        self.harmful: Floats = np.maximum(-labels[:, 2], 0)
+        self.at_s: Floats = np.array([lesson.at_s for lesson in lessons])[self.lessons]
+        self.lessons_ago: Ints = len(lessons) - 1 - self.lessons
+        self._with_vector = [n for n, lesson in enumerate(lessons) if lesson.vector is not None]
+        self._queries = np.array([lessons[n].vector for n in self._with_vector])
+
+    def recency(self, half_life_lessons: float) -> Floats:
+        """For each label: 1 for the newest lesson's, and fading with each lesson since."""
+        return 0.5 ** (self.lessons_ago / half_life_lessons)
+
+    def by_note(self, amounts: Floats) -> Floats:
+        """An amount for each label, summed for each of `keys`."""
+        return np.bincount(self.notes, amounts, len(self.keys)).astype(float)
+
+    def at_keys(self, totals: Floats, keys: Ints) -> Floats:
+        """A total for each of `self.keys`, looked up for `keys`."""
+        if not len(self.keys):
+            return np.zeros(len(keys))
+        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where(self.keys[at] == keys, totals[at], 0.0)
+
+    def cosines(self, query: Floats | None) -> Floats:
+        """For each lesson, of its query with this one."""
+        cosines = np.zeros(self.lesson_count)
+        if query is not None and self._with_vector:
+            cosines[self._with_vector] = self._queries @ query
+        return cosines
+
+
+class _Cache(Struct):
+    embedder: str | None
+    last_lesson: int
+    by_recall: dict[int, _Labelled]
+    experience: Experience
+
+
+class Experiences(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._caches: dict[str, _Cache] = {}
+
+    def of(self, db: apsw.Connection, agent_id: str, embedder: str | None) -> Experience:
+        cache = self._caches.get(agent_id)
+        if cache is None or cache.embedder != embedder:
+            cache = self._caches[agent_id] = _Cache(embedder, 0, {}, Experience([]))
+        news: list[Any] = db.execute(
+            """SELECT key, lesson, weak, unixepoch(created_at, 'subsec'), iif(embedder = ?, vector, NULL) FROM recalls
+            WHERE agent_id = ? AND lesson > ? ORDER BY lesson DESC LIMIT ?""",
+            (embedder, agent_id, cache.last_lesson, _LESSONS_KEPT),
+        ).fetchall()
+        for key, cache.last_lesson, weak, at_s, vector in reversed(news):
+            labels: list[Any] = db.execute(
+                "SELECT memory, label * ? FROM labels WHERE recall = ?", (WEAK_WEIGHT if weak else 1, key)
+            ).fetchall()
+            cache.by_recall.pop(key, None)
+            cache.by_recall[key] = _Labelled(at_s, vectors.unpack(vector) if vector else None, labels)
+        if news:
+            cache.by_recall = dict(list(cache.by_recall.items())[-_LESSONS_KEPT:])
+            cache.experience = Experience(list(cache.by_recall.values()))
+        return cache.experience

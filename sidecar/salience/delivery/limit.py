@@ -1,0 +1,41 @@
+"""From judged candidates to verdicts: on the notes that fit the limit, and on the nearest misses."""
+
+import numpy as np
+
+from salience.arrays import Floats, Mask
+from salience.delivery.candidates import Candidates
+from salience.delivery.items import Reason, Verdict
+from salience.delivery.ranking import Ranking
+from salience.notes.sql import notes_by_key
+
+_NEAR_MISSES = 3  # Of the gate, and as many of the limit.
+
+
+def within_limit(candidates: Candidates, ranking: Ranking, passes: Mask, confidence: Floats | None) -> list[Verdict]:
+    leaders = ranking.order[candidates.leads[ranking.order]]
+    others = ranking.order[len(leaders) :]
+    passing, failing = others[passes[others]], others[~passes[others]]
+    if confidence is not None:
+        failing = failing[np.argsort(-confidence[failing], kind="stable")]
+
+    # Leaders come on top of a text's limit. At the start of a session they count towards it.
+    moment = candidates.search.moment
+    room = moment.limit if moment.text else max(0, moment.limit - len(leaders))
+    reasons: dict[int, Reason | None] = dict.fromkeys([*leaders.tolist(), *passing[:room].tolist()])
+    reasons |= dict.fromkeys(passing[room : room + _NEAR_MISSES].tolist(), "limit")
+    reasons |= dict.fromkeys(failing[:_NEAR_MISSES].tolist(), "gate")
+
+    keys = candidates["key"].tolist()
+    notes = notes_by_key(candidates.search.db, [keys[row] for row in reasons])
+    return [
+        Verdict(
+            notes[keys[row]],
+            reason,
+            source=candidates.sources[row],
+            leads=bool(candidates.leads[row]),
+            score=float(ranking.scores[row]),
+            why={} if reason else ranking.why(row),
+            confidence=None if confidence is None else float(confidence[row]),
+        )
+        for row, reason in reasons.items()
+    ]

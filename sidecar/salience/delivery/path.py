@@ -1,0 +1,38 @@
+"""The path itself. Each stage takes a value and returns a new one, and only the last one writes."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from salience.delivery import budget, chunks, cooldown, finders, gate, ranking
+from salience.delivery.backlog import Backlog
+from salience.delivery.delivery import Delivery
+from salience.delivery.items import Given, Verdict
+from salience.delivery.limit import within_limit
+from salience.delivery.model import RecallModels
+from salience.delivery.moment import Moment
+from salience.delivery.search import searching
+from salience.engine import Engine
+from salience.search.query import Query
+
+
+def deliver(engine: Engine, moment: Moment, given: Sequence[Given] = ()) -> Delivery:
+    """`given` are items that need no finding, and share the budget."""
+    query = Query(moment.text, engine.embedder) if moment.text else None
+    delivery = _judge_notes(engine, moment, query)
+    verdicts = [*delivery.verdicts, *map(Verdict, given)]
+    if query and moment.documents:
+        verdicts += chunks.judge(engine, moment, query, moment.documents)
+    verdicts = cooldown.without_repeats(engine, moment, verdicts)
+    verdicts = budget.for_moment(moment, verdicts)
+    return engine.part(Backlog).add(replace(delivery, verdicts=verdicts))
+
+
+def _judge_notes(engine: Engine, moment: Moment, query: Query | None) -> Delivery:
+    with searching(engine, moment, query) as search:
+        model = engine.part(RecallModels).get(moment.agent_id)
+        candidates = finders.find(search)
+        ranked = ranking.rank(candidates, model)
+        passes, confidence = gate.judge(candidates, ranked, model, engine.settings.gate.threshold)
+        verdicts = within_limit(candidates, ranked, passes, confidence)
+        return Delivery(moment, verdicts, ranked.basis(candidates), search.embedder, search.vector)

@@ -1,0 +1,60 @@
+"""Signals from what a note says."""
+
+import numpy as np
+
+from salience.arrays import Floats
+from salience.delivery.candidates import Candidates
+from salience.ranking.metrics import standardised
+from salience.text.terms import terms_of
+
+_TIME_WORDS = "yesterday today tomorrow tonight ago last next recently week weekend month year"
+
+
+def keywords(candidates: Candidates) -> Floats:
+    return candidates.keywords
+
+
+def meaning(candidates: Candidates) -> Floats:
+    return candidates.meaning
+
+
+def word_match(candidates: Candidates) -> Floats:
+    return candidates.word_match
+
+
+def length(candidates: Candidates) -> Floats:
+    return candidates.length
+
+
+def padding(candidates: Candidates) -> Floats:
+    """Its length, where no word matches well: a long note then wins only by having more words to try."""
+    return candidates.weakness * candidates.length
+
+
+def gist(candidates: Candidates) -> Floats:
+    """Where no word matches well, what counts is whether the whole note is about the moment."""
+    echo = standardised(candidates.whole.echo, candidates.search.spec.word_cosines.least_echo_spread)
+    return candidates.weakness * (candidates.meaning + echo)
+
+
+def outdated(candidates: Candidates) -> Floats:
+    """There is a later version of it."""
+    ones, others = candidates.versions
+    created_s = candidates["created_s"]
+    is_outdated = candidates.zeros()
+    is_outdated[ones[created_s[ones] < created_s[others]]] = 1
+    return is_outdated
+
+
+def asks(candidates: Candidates) -> Floats:
+    """It ends in a question, which is seldom an answer."""
+    return candidates["is_question"].astype(float)
+
+
+def tells_when(candidates: Candidates) -> Floats:
+    """The moment asks when, and the note holds a phrase of time."""
+    if not candidates.search.whole.text.lstrip().lower().startswith(("when ", "how long ")):
+        return candidates.zeros()
+    index = candidates.search.index
+    holders = [index.postings(candidates.search.db, terms_of(word)[0]).places for word in _TIME_WORDS.split()]
+    return np.isin(candidates.places, np.concatenate(holders)).astype(float)

@@ -1,0 +1,109 @@
+"""Finding chunks: filter, search by meaning and by keywords, and apply the threshold."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import islice
+from pathlib import Path
+
+import apsw
+import numpy as np
+from msgspec.structs import replace
+
+from salience.arrays import Floats, Ints, Mask, best_first
+from salience.documents import sql
+from salience.documents.hub import Hub
+from salience.documents.profiles import Limits
+from salience.documents.sql import CHUNKS
+from salience.engine import Engine
+from salience.search.index import Index
+from salience.search.indexes import Indexes
+from salience.search.query import Query, Reading
+from salience.store import vectors
+from salience_protocol.errors import BadParams
+from salience_protocol.knowledge import (
+    Chunk,
+    HubQuery,
+    HubReply,
+    SearchByVectorParams,
+)
+
+_CANDIDATES = 100
+_MOST_FROM_A_HUB = 100
+
+
+def find(
+    engine: Engine, agent_id: str, query: Query, domains: list[str], limits: Limits, *, with_core: bool
+) -> list[Chunk]:
+    """Best first, from the local sources and from a hub."""
+    hub = engine.part(Hub) if engine.settings.hub and query.model else None
+    with engine.part(Indexes).reading(CHUNKS, agent_id) as (db, index):
+        readings = query.read(db, index)
+        if hub and (vector := readings[0].vector) is not None:
+            wanted = min(limits.limit, _MOST_FROM_A_HUB)
+            hub.ask(HubQuery(engine.embedder.label(), vectors.to_host(vector), domains, wanted))
+        visible = np.isin(index["source"], sql.serving_keys(db, agent_id, domains, None, with_core=with_core))
+        local = _ranked(db, index, readings, visible & index["alive"], limits)
+        remote = [chunk for chunk in hub.answer() if chunk.score >= limits.min_similarity] if hub else []
+        remote.sort(key=lambda chunk: -chunk.score)
+        return list(islice(_distinct(merge(local, remote, key=lambda chunk: -chunk.score)), limits.limit))
+
+
+def search_warnings(engine: Engine) -> list[str]:
+    """What the latest search had to do without."""
+    return [*filter(None, [engine.embedder.failure]), *engine.part(Hub).warnings()]
+
+
+def search_by_vector(engine: Engine, params: SearchByVectorParams) -> HubReply:
+    """Search the named sources with a vector alone, as a hub does. Paths are relative to their source."""
+    model, query, ours = engine.embedder.require(), params.query, engine.embedder.label()
+    if query.model.rpartition("@")[2] != model.identity:
+        raise BadParams(f"model: this hub's vectors are from {ours}, not {query.model}; use the same --model")
+    if len(query.embedding) != model.width:
+        raise BadParams(f"embedding: has {len(query.embedding)} values, expected {model.width}")
+    vector = vectors.from_host([query.embedding], model.width, "embedding")[0]
+    with engine.part(Indexes).reading(CHUNKS, params.agent_id) as (db, index):
+        assert index.vectors
+        keys = sql.serving_keys(db, params.agent_id, query.domains, params.sources, with_core=True)
+        places = index.vectors.nearest(vector, np.isin(index["source"], keys) & index["alive"], _CANDIDATES)
+        cosines = index.vectors.rows(places) @ vector
+        chunks = list(islice(_without_overlaps(db, index, places, cosines, cosines), query.limit))
+        roots = {source.name: Path(source.path).parent for source in sql.sources(db, params.agent_id)}
+    return HubReply([replace(c, path=str(Path(c.path).relative_to(roots[c.source])), layer="hub") for c in chunks])
+
+
+def _ranked(
+    db: apsw.Connection, index: Index, readings: Sequence[Reading], visible: Mask, limits: Limits
+) -> Iterator[Chunk]:
+    count = max(_CANDIDATES, 3 * limits.limit)
+    places = np.unique(
+        np.concatenate([search(visible, count) for p in readings for search in (p.by_keywords, p.by_meaning)])
+    )
+    similarities = np.array([reading.similarity(places) for reading in readings])
+    keywords = np.array([reading.bm25[places] / max(reading.idf.sum(), 1e-9) for reading in readings])
+    scores = (similarities + readings[0].spec.cosines.keyword_bonus * keywords).max(axis=0)
+
+    # An error code or a name has little meaning to the model, and is exactly what was asked for.
+    whole, few = readings[0], max(2, int(visible.sum()) // 100)
+    is_rare = [np.count_nonzero(visible[postings.places]) <= few for postings in whole.postings]
+    passes = (similarities.max(axis=0) >= limits.min_similarity) | whole.held(places)[is_rare].any(axis=0)
+    return _without_overlaps(db, index, places[passes], scores[passes], similarities.max(axis=0)[passes])
+
+
+def _without_overlaps(
+    db: apsw.Connection, index: Index, places: Ints, scores: Floats, similarities: Floats
+) -> Iterator[Chunk]:
+    """Best first."""
+    taken: dict[int, list[tuple[int, int]]] = {}
+    for at in best_first(scores).tolist():
+        key, file, start, stop = (int(index[column][places[at]]) for column in ("key", "file", "start", "stop"))
+        if all(stop <= first or last <= start for first, last in taken.setdefault(file, [])):
+            taken[file].append((start, stop))
+            yield sql.chunk(db, key, float(scores[at]), float(similarities[at]))
+
+
+def _distinct(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    seen = set()
+    for chunk in chunks:
+        if (chunk.heading, chunk.text) not in seen:
+            seen.add((chunk.heading, chunk.text))
+            yield chunk

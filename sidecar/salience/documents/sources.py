@@ -1,0 +1,162 @@
+"""Adding, reindexing and removing sources.
+
+Files are staged in short slices that no search sees, and one last transaction switches to them. A run
+that is cut short leaves the old index serving, and the next one takes up what it staged.
+"""
+
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+import apsw
+from msgspec.structs import replace
+
+from salience.documents import sql
+from salience.documents.chunking import cut
+from salience.documents.sql import CHUNKS, StagedChunk
+from salience.documents.survey import File, Place, Survey, read, survey
+from salience.embedding.model import Model
+from salience.engine import Engine
+from salience.files import absolute
+from salience.rpc.jobs import Job, offload
+from salience.search.indexes import await_model, embed_for
+from salience.text.terms import indexed_terms
+from salience_protocol.common import Params
+from salience_protocol.errors import BadParams
+from salience_protocol.knowledge import (
+    AddSourceParams,
+    AddSourceResult,
+    ReindexParams,
+    ReindexResult,
+    RemoveSourceResult,
+    SetSourceParams,
+    Skipped,
+    Source,
+    SourceParams,
+    Sources,
+)
+
+CORE_AIM_TOKENS, CORE_CAP_TOKENS = 2500, 4000
+_CHUNKS_A_SLICE = 64
+
+
+def add_source(engine: Engine, params: AddSourceParams) -> Job[AddSourceResult]:
+    """Index a file or a folder. A source of the same name is replaced."""
+    path = absolute(params.path)
+    if not (path.is_file() or path.is_dir()):
+        raise BadParams(f"path: there is no file or folder at {path}")
+    place = Place(params.name or path.name, str(path), params.domain or None, params.layer)
+    found = yield from _stage(engine, params.agent_id, place)
+    with engine.store.write() as db:
+        sql.switch(db, params.agent_id, place, found.kept)
+        sql.set_enabled(db, params.agent_id, place.name, True)
+        _check_core(sql.core_tokens(db, params.agent_id))
+        source = _source(db, params.agent_id, place.name)
+    return AddSourceResult(source.name, source.files, source.chunks, found.skipped)
+
+
+def reindex(engine: Engine, params: ReindexParams) -> Job[ReindexResult]:
+    """Bring one source, or all, up to date. Only changed files are embedded again."""
+    db, agent_id = engine.store.db, params.agent_id
+    sources = [_source(db, agent_id, params.name)] if params.name else sql.sources(db, agent_id)
+    surveys = []
+    for source in sources:
+        surveys.append((yield from _stage(engine, agent_id, _place(source))))
+    with engine.store.write():
+        for source, found in zip(sources, surveys, strict=True):
+            if sql.sources(db, agent_id, source.name):  # It may have been removed meanwhile.
+                sql.switch(db, agent_id, _place(source), found.kept)
+        _check_core(sql.core_tokens(db, agent_id))
+        chunks = sum(source.chunks for source in sql.sources(db, agent_id, params.name))
+    return ReindexResult(sum(found.changed for found in surveys), chunks)
+
+
+def list_sources(engine: Engine, params: Params) -> Sources:
+    """List the sources, and whether their files have changed since they were indexed."""
+    sources = sql.sources(engine.store.db, params.agent_id)
+    return Sources([_with_staleness(engine, params.agent_id, source) for source in sources])
+
+
+def set_source(engine: Engine, params: SetSourceParams) -> Source:
+    """Turn a source on or off. Its index is kept."""
+    with engine.store.write() as db:
+        sql.set_enabled(db, params.agent_id, params.name, params.enabled)
+        source = _source(db, params.agent_id, params.name)
+        _check_core(sql.core_tokens(db, params.agent_id))
+    return _with_staleness(engine, params.agent_id, source)
+
+
+def remove_source(engine: Engine, params: SourceParams) -> RemoveSourceResult:
+    """Delete a source's index. Its files are left alone."""
+    with engine.store.write() as db:
+        source = _source(db, params.agent_id, params.name)
+        sql.remove(db, params.agent_id, params.name)
+    return RemoveSourceResult(source.chunks)
+
+
+def core_warnings(db: apsw.Connection, agent_id: str | None) -> list[str]:
+    agents = sql.agents_with_core(db) if agent_id is None else [agent_id]
+    return [
+        f"the core sources of agent {agent!r} take {tokens:,} tokens of every prompt; aim at {CORE_AIM_TOKENS:,}"
+        for agent in agents
+        if (tokens := sql.core_tokens(db, agent)) > CORE_AIM_TOKENS
+    ]
+
+
+def _source(db: apsw.Connection, agent_id: str, name: str) -> Source:
+    if not (found := sql.sources(db, agent_id, name)):
+        raise BadParams(f"name: there is no source {name!r}; list_sources gives the names")
+    return found[0]
+
+
+def _place(source: Source) -> Place:
+    return Place(source.name, source.path, source.domain, source.layer)
+
+
+def _with_staleness(engine: Engine, agent_id: str, source: Source) -> Source:
+    try:
+        changed = survey(engine, _place(source), sql.known_files(engine.store.db, agent_id, source.name)).changed
+    except BadParams:  # It has grown past the limit on files, which `reindex` will say.
+        changed = 1
+    return replace(source, stale=changed > 0)
+
+
+def _check_core(tokens: int) -> None:
+    if tokens > CORE_CAP_TOKENS:
+        raise BadParams(
+            f"layer: the core sources would reach {tokens:,} tokens, and the cap is {CORE_CAP_TOKENS:,}; "
+            "shorten them, or move some to the local layer"
+        )
+
+
+def _stage(engine: Engine, agent_id: str, place: Place) -> Job[Survey]:
+    """In the result, `kept` has every file of the new index."""
+    known = sql.known_files(engine.store.db, agent_id, place.name)
+    found = yield from offload(partial(survey, engine, place, known))
+    if found.core_tokens > CORE_CAP_TOKENS:  # Before a large folder is embedded in vain.
+        _check_core(found.core_tokens + sql.core_tokens(engine.store.db, agent_id, without=place.name))
+    waiting = deque(found.to_index)
+    model = (yield from await_model(engine)) if waiting else None
+    while waiting:
+        files = yield from offload(partial(_next_slice, waiting, model, found.skipped))
+        with engine.store.write() as db:
+            found.kept |= sql.stage(db, agent_id, place, files)
+        engine.report_progress(len(found.to_index) - len(waiting), len(found.to_index))
+    return found
+
+
+def _next_slice(
+    waiting: deque[Path], model: Model | None, skipped: list[Skipped]
+) -> list[tuple[File, list[StagedChunk]]]:
+    files: list[tuple[File, list[StagedChunk]]] = []
+    chunks: list[StagedChunk] = []
+    while waiting and len(chunks) + len(files) < 2 * _CHUNKS_A_SLICE:
+        if file := read(waiting.popleft(), skipped):
+            pieces = cut(file.text, file.path.suffix)
+            files.append((file, [StagedChunk(p, indexed_terms(f"{p.heading}\n{p.text}"), None) for p in pieces]))
+            chunks += files[-1][1]
+    if model:
+        texts = [f"{chunk.piece.heading}\n{chunk.piece.text}" for chunk in chunks]
+        for chunk, packed in zip(chunks, embed_for(CHUNKS, model, texts), strict=True):
+            chunk.packed = packed
+    return files

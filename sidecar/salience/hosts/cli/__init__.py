@@ -1,1 +1,0 @@
-"""The `salience` command. Each command imports what it needs when it runs, so that all start quickly."""

@@ -1,0 +1,1 @@
+"""What changes with use: feedback, replies, the weights of predictions, and simulated notes."""

@@ -1,0 +1,223 @@
+"""The queries that write and list memories."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+import apsw
+import orjson
+from msgspec import Struct
+
+from salience.notes.catalogue import SIMULATED, SUPERSEDED
+from salience.store.rows import listed, pairs, records, select, upsert_row
+from salience.store.times import stamp
+from salience.text.words import fold
+from salience_protocol.memories import AgentMemory, ListMemoriesParams, Memory, ProjectCount
+from salience_protocol.values import Instant
+
+SINGLE_LINKS, LISTED_LINKS = ("supersedes", "caused_by"), ("dependencies", "parents")
+
+
+class Note(Struct, frozen=True):
+    """Enough of a stored note to show it, or to link to it."""
+
+    key: int
+    id: str
+    text: str
+    created_at: str
+    flags: int
+    fingerprint: int
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.flags & SIMULATED)
+
+
+_SELECT_NOTES = f"SELECT {', '.join(Note.__struct_fields__)} FROM memories"
+
+
+def canonical(name: str) -> str:
+    return " ".join(fold(name).split())
+
+
+def fingerprint(text: str) -> int:
+    digest = hashlib.blake2b(canonical(text).rstrip(".!。 ").encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def notes_by_key(db: apsw.Connection, keys: Iterable[int]) -> dict[int, Note]:
+    rows = db.execute(f"{_SELECT_NOTES} WHERE key IN (SELECT value FROM json_each(?))", (listed(keys),))
+    return {row[0]: Note(*row) for row in rows}
+
+
+def note_by_id(db: apsw.Connection, agent_id: str, memory_id: str) -> Note | None:
+    row = db.execute(f"{_SELECT_NOTES} WHERE id = ? AND agent_id = ?", (memory_id, agent_id)).fetchone()
+    return Note(*row) if row else None
+
+
+def keys_by_id(db: apsw.Connection, agent_id: str, ids: Iterable[str]) -> dict[str, int]:
+    return pairs(
+        db,
+        "SELECT id, key FROM memories WHERE id IN (SELECT value FROM json_each(:ids)) AND +agent_id = :agent",
+        {"ids": listed(ids), "agent": agent_id},
+    )
+
+
+def twins(db: apsw.Connection, agent_id: str, memory: Memory) -> list[Note]:
+    """Memories with this text in this project, the oldest first."""
+    found = db.execute(
+        f"{_SELECT_NOTES} WHERE fingerprint = ? AND +agent_id = ? AND project IS ? AND text = ? ORDER BY key",
+        (fingerprint(memory.text), agent_id, memory.project or None, memory.text),
+    )
+    return [Note(*row) for row in found]
+
+
+def upsert(db: apsw.Connection, agent_id: str, memory: Memory, created_at: datetime, term_count: int) -> int:
+    """Returns the row's key. Its links are cleared."""
+    entity_id = canonical(memory.entity or "") or None
+    key = upsert_row(
+        db,
+        "memories",
+        agent_id=agent_id,
+        id=memory.id,
+        fingerprint=fingerprint(memory.text),
+        term_count=term_count,
+        project=memory.project or None,
+        session_id=memory.session_id,
+        created_at=stamp(created_at),
+        importance=memory.importance,
+        pinned=memory.pinned,
+        entity=memory.entity,
+        entity_id=entity_id,
+        aspect=memory.aspect,
+        aspect_id=entity_id and f"{entity_id}/{canonical(memory.aspect or 'general')}",
+        kind=memory.kind,
+        flags=(SUPERSEDED if memory.superseded else 0) | (SIMULATED if memory.simulated else 0),
+        tags=listed(memory.tags),
+        text=memory.text,
+    )
+    db.execute("DELETE FROM memory_links WHERE memory = ?", (key,))
+    return key
+
+
+def index_terms(db: apsw.Connection, terms_by_key: Mapping[int, list[str]]) -> None:
+    """All at the end: between other statements, FTS5 would write a segment for each row."""
+    db.executemany(
+        """INSERT OR REPLACE INTO memory_terms (rowid, terms)
+        SELECT key, ?2 FROM memories WHERE key = ?1""",
+        [(key, " ".join(terms)) for key, terms in sorted(terms_by_key.items())],
+    )
+
+
+def link(db: apsw.Connection, key: int, kind: str, place: int, target: int) -> None:
+    db.execute("INSERT INTO memory_links SELECT key, ?, ?, ? FROM memories WHERE key = ?", (kind, place, target, key))
+
+
+def mark_superseded(db: apsw.Connection, keys: Iterable[int]) -> None:
+    """Flag those of `keys` that a memory supersedes. The flag outlives the link: they never return."""
+    db.execute(
+        """UPDATE memories SET flags = flags | ? WHERE key IN (SELECT value FROM json_each(?))
+        AND EXISTS (SELECT 1 FROM memory_links WHERE target = key AND memory_links.kind = 'supersedes')""",
+        (SUPERSEDED, listed(keys)),
+    )
+
+
+def delete(db: apsw.Connection, keys: Iterable[int]) -> None:
+    """Foreign keys and triggers take the rest: terms, vectors, links, labels and simulated children."""
+    db.execute("DELETE FROM memories WHERE key IN (SELECT value FROM json_each(?))", (listed(keys),))
+
+
+def full_memories(db: apsw.Connection, keys: list[int], *, with_agent: bool = False) -> list[Any]:
+    """Each as a `Memory`, or an `AgentMemory`, in the order of `keys`."""
+    found: dict[int, Memory] = {}
+    for row in records(
+        db,
+        """SELECT key, agent_id, flags, id, text, project, session_id, created_at, importance, pinned, tags,
+            entity, aspect, kind
+        FROM memories WHERE key IN (SELECT value FROM json_each(:keys))""",
+        {"keys": listed(keys)},
+    ):
+        key, agent_id, flags = row.pop("key"), row.pop("agent_id"), row.pop("flags")
+        row |= {
+            "created_at": Instant.fromisoformat(row["created_at"]),
+            "pinned": bool(row["pinned"]),
+            "tags": orjson.loads(row["tags"]),
+            "simulated": bool(flags & SIMULATED),
+            "superseded": bool(flags & SUPERSEDED),
+        }
+        found[key] = AgentMemory(**row, agent_id=agent_id) if with_agent else Memory(**row)
+    for key, kind, target_id in db.execute(
+        """SELECT memory, memory_links.kind, id FROM memory_links JOIN memories ON key = target
+        WHERE memory IN (SELECT value FROM json_each(?)) ORDER BY memory, place""",
+        (listed(keys),),
+    ):
+        if kind in SINGLE_LINKS:
+            setattr(found[key], kind, target_id)
+        else:
+            getattr(found[key], kind).append(target_id)
+    return [found[key] for key in keys]
+
+
+def page(db: apsw.Connection, params: ListMemoriesParams) -> tuple[int, list[int]]:
+    """How many match, and the keys of one page of them."""
+    matching = """FROM memories WHERE agent_id = :agent
+        AND (:ids IS NULL OR id IN (SELECT value FROM json_each(:ids)))
+        AND (:project IS NULL OR coalesce(project, '') = :project)
+        AND (:containing = '' OR instr(fold(text), :containing))"""
+    bindings: dict[str, Any] = {
+        "agent": params.agent_id,
+        "ids": None if params.ids is None else listed(params.ids),
+        "project": params.project,
+        "containing": fold(params.containing),
+        "limit": params.limit,
+        "offset": params.offset,
+    }
+    newest = db.execute(
+        f"SELECT key {matching} ORDER BY created_at DESC, key DESC LIMIT :limit OFFSET :offset", bindings
+    )
+    return db.execute(f"SELECT count(*) {matching}", bindings).get, [key for (key,) in newest]
+
+
+def all_keys(db: apsw.Connection) -> list[int]:
+    return [key for (key,) in db.execute("SELECT key FROM memories ORDER BY key")]
+
+
+def count(db: apsw.Connection, agent_id: str | None) -> int:
+    return int(db.execute("SELECT count(*) FROM memories WHERE ?1 IS NULL OR agent_id = ?1", (agent_id,)).get)
+
+
+def count_unembedded(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT (SELECT count(*) FROM memories) - count(DISTINCT key) FROM word_embeddings").get)
+
+
+def projects(db: apsw.Connection, agent_id: str) -> list[ProjectCount]:
+    return select(
+        db,
+        ProjectCount,
+        """SELECT project, sum(counted) AS memories FROM (
+            SELECT project, 1 AS counted FROM memories WHERE agent_id = :agent AND project IS NOT NULL
+            UNION ALL SELECT project, 0 FROM project_weights WHERE agent_id = :agent
+        ) GROUP BY project ORDER BY memories DESC, project""",
+        {"agent": agent_id},
+    )
+
+
+def entity_name(db: apsw.Connection, agent_id: str, entity_id: str | None) -> str | None:
+    """As it was last written."""
+    sql = "SELECT entity FROM memories WHERE agent_id = ? AND entity_id = ? ORDER BY key DESC LIMIT 1"
+    name: str | None = db.execute(sql, (agent_id, entity_id)).get
+    return name
+
+
+def causes(db: apsw.Connection, key: int) -> list[int]:
+    """The keys along `caused_by`, from this one to the root, or to where a cycle closes."""
+    chain = {key: None}
+    sql = "SELECT target FROM memory_links WHERE memory = ? AND kind = 'caused_by'"
+    while (key := db.execute(sql, (key,)).get) is not None and key not in chain:
+        chain[key] = None
+    return list(chain)
+
+
+def agents(db: apsw.Connection) -> list[str]:
+    return [agent_id for (agent_id,) in db.execute("SELECT DISTINCT agent_id FROM memories")]

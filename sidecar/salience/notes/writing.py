@@ -1,0 +1,128 @@
+"""The one path by which memories enter the store: checks, twins, ids, links and supersession."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+import apsw
+from msgspec.structs import asdict, replace
+
+from salience.engine import Engine
+from salience.notes import sql
+from salience.notes.catalogue import NOTES, SIMULATED, SUPERSEDED
+from salience.store import vectors
+from salience.store.vectors import Packed
+from salience.text.markup import holds_block
+from salience.text.terms import indexed_terms
+from salience_protocol.errors import BadParams
+from salience_protocol.memories import Memory
+
+# Names a field of the n-th memory, as the caller's user would look for it.
+Describe = Callable[[int, str], str]
+
+_DEFAULTS = asdict(Memory(""))
+
+
+def check(memories: Sequence[Memory], describe: Describe) -> None:
+    """The faults that show without a look at the store."""
+    for number, memory in enumerate(memories):
+        for field, is_wrong, remedy in (
+            ("text", not memory.text.strip(), "is blank; leave this memory out"),
+            ("text", holds_block(memory.text), "holds Salience's own block; store the new fact alone"),
+            ("parents", memory.simulated and not memory.parents, "a simulated memory needs its parents' ids"),
+            ("parents", memory.parents and not memory.simulated, "only a simulated memory has parents"),
+            (
+                "supersedes",
+                memory.simulated and memory.supersedes,
+                "a simulated memory cannot replace a fact",
+            ),
+        ):
+            if is_wrong:
+                raise BadParams(f"{describe(number, field)}: {remedy}")
+
+
+def stored_as(db: apsw.Connection, agent_id: str, memory: Memory) -> sql.Note | None:
+    """The row that this memory would replace: the one with its id, or without an id its twin."""
+    if memory.id:
+        return sql.note_by_id(db, agent_id, memory.id)
+    # A superseded twin is none: to say a thing again is to make it true again.
+    flags = SIMULATED * memory.simulated
+    found = sql.twins(db, agent_id, memory)
+    return next((twin for twin in found if twin.flags == flags and twin.id != memory.supersedes), None)
+
+
+def write(
+    engine: Engine,
+    agent_id: str,
+    memories: Sequence[Memory],
+    embedded: Mapping[str, Packed],
+    *,
+    now: datetime,
+    describe: Describe,
+) -> list[str]:
+    """Store checked memories, within a write, and return their ids. A vector not in `embedded` comes later."""
+    db = engine.store.db
+    given_ids = {memory.id for memory in memories}
+    ids, terms = [""] * len(memories), {}
+    written: dict[int, tuple[int, Memory]] = {}
+    # Simulated ones last, since editing a parent deletes its children.
+    for number in sorted(range(len(memories)), key=lambda number: memories[number].simulated):
+        engine.heed()
+        memory = memories[number]
+        old = stored_as(db, agent_id, memory)
+        if old and not memory.id:
+            twin = written[old.key][1] if old.key in written else sql.full_memories(db, [old.key])[0]
+            memory = _merged(twin, memory)
+        while not memory.id:
+            made = engine.store.new_id(now)
+            if made not in given_ids and not sql.note_by_id(db, agent_id, made):
+                memory = replace(memory, id=made)
+        is_same_text = old is not None and old.text == memory.text
+        created_at = memory.created_at or (datetime.fromisoformat(old.created_at) if old and is_same_text else now)
+        words = indexed_terms(memory.text)
+        key = sql.upsert(db, agent_id, memory, created_at, len(words))
+        if not is_same_text:
+            terms[key] = words
+        if packed := embedded.get(memory.text):
+            vectors.save(db, NOTES.vector_table, key, packed)
+        ids[number], written[key] = memory.id, (number, memory)
+    _link(db, agent_id, written, describe)
+    sql.index_terms(db, terms)
+    return ids
+
+
+def _merged(twin: Memory, memory: Memory) -> Memory:
+    """The twin, with whatever else the repeat says of it. It keeps its date and its session."""
+    said = {name: value for name, value in asdict(memory).items() if value != _DEFAULTS.get(name, value)}
+    return replace(twin, **said | {"created_at": twin.created_at, "session_id": twin.session_id})
+
+
+def _links_of(memory: Memory) -> Iterator[tuple[str, int, str]]:
+    for kind in sql.SINGLE_LINKS:
+        if target_id := getattr(memory, kind):
+            yield kind, 0, target_id
+    for kind in sql.LISTED_LINKS:
+        for place, target_id in enumerate(dict.fromkeys(getattr(memory, kind))):
+            yield kind, place, target_id
+
+
+def _link(db: apsw.Connection, agent_id: str, written: dict[int, tuple[int, Memory]], describe: Describe) -> None:
+    def target_of(number: int, memory: Memory, kind: str, target_id: str) -> sql.Note:
+        target = sql.note_by_id(db, agent_id, target_id)
+        if target is None:
+            fault = "is not the id of a memory; remember it first, or in the same batch"
+        elif target_id == memory.id:
+            fault = "is this memory itself; name another"
+        elif kind == "parents" and target.flags & (SIMULATED | SUPERSEDED):
+            fault = "is simulated or superseded; a parent must be a current fact"
+        else:
+            return target
+        raise BadParams(f"{describe(number, kind)}: {target_id!r} {fault}")
+
+    links = [
+        (key, kind, place, target_of(number, memory, kind, target_id).key)
+        for key, (number, memory) in written.items()
+        for kind, place, target_id in _links_of(memory)
+    ]
+    for link in links:
+        sql.link(db, *link)
+    sql.mark_superseded(db, [*written, *(target for _, kind, _, target in links if kind == "supersedes")])

@@ -1,1 +1,0 @@
-"""Recall: gather, rank, gate, cool down, render, log, and learn from what helped."""

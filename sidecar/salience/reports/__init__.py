@@ -1,1 +1,0 @@
-"""Whether learning wins: comparisons against a baseline, and training runs."""

@@ -1,0 +1,147 @@
+"""The one table of methods. Validation, the OpenRPC document, the MCP tools and the page's calls follow from it.
+
+A handler is `(engine, params) -> result`, or for a long job `-> Job[result]`. Its docstring describes it to hosts.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, get_args
+
+import apsw
+import msgspec
+from msgspec import Struct
+
+from salience.delivery import handlers as delivery
+from salience.documents import search, sources
+from salience.engine import Engine
+from salience.importers import handlers as importers
+from salience.learning import comparisons, feedback, outcomes, replies, simulation
+from salience.notes import handlers as notes
+from salience.rpc.jobs import Job
+from salience.rpc.params import convert
+from salience.runtime import openrpc
+from salience.runtime.status import status
+from salience.scorer import features, retraining, sessions, training_runs
+from salience.scorer import handlers as scorer
+from salience.upkeep import backups
+from salience_protocol.common import Params
+from salience_protocol.errors import WorkFailed
+from salience_protocol.values import to_wire
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    """How a method is offered over MCP."""
+
+    repeatable: bool = True  # A second call changes nothing more.
+    destroys: bool = False
+    scoped: bool = False  # A project that is left out is the working folder's.
+    at_hand: bool = False  # The model sees it in every request, and may call it without asking the user.
+
+
+class Method(Struct, frozen=True):
+    handler: Callable[[Engine, Any], Any]
+    reads_only: bool = False  # So a client may send it twice.
+    long_job: bool = False  # It may be answered after later requests.
+    tool: Tool | None = None
+    page: bool = False  # The dashboard may call it.
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.handler.__doc__ or "").split())
+
+    @property
+    def params(self) -> Any:
+        return self.handler.__annotations__["params"]
+
+    @property
+    def result(self) -> Any:
+        returned = self.handler.__annotations__["return"]
+        return get_args(returned)[-1] if self.long_job else returned
+
+
+def discover(engine: Engine, params: Params) -> dict[str, Any]:
+    """Give this OpenRPC document."""
+    return openrpc.document(
+        [
+            openrpc.Signature(name, method.summary, method.params, method.result, method.reads_only, method.long_job)
+            for name, method in METHODS.items()
+        ]
+    )
+
+
+_TABLE = [
+    Method(status, reads_only=True, page=True),
+    Method(scorer.score, reads_only=True),
+    Method(scorer.train),
+    Method(retraining.train_from_db, long_job=True),
+    Method(scorer.save_checkpoint),
+    Method(features.structural_features, reads_only=True),
+    Method(features.assemble_features, reads_only=True),
+    Method(sessions.record_candidates),
+    Method(sessions.record_session),
+    Method(comparisons.record_comparison),
+    Method(comparisons.list_comparisons, reads_only=True, page=True),
+    Method(comparisons.comparisons_by_project, reads_only=True, page=True),
+    Method(comparisons.comparisons_by_entity, reads_only=True, page=True),
+    Method(training_runs.record_training_run),
+    Method(training_runs.list_training_runs, reads_only=True, page=True),
+    Method(notes.remember, tool=Tool(scoped=True, at_hand=True), page=True),
+    Method(notes.forget, tool=Tool(destroys=True), page=True),
+    Method(notes.list_memories, reads_only=True, page=True),
+    Method(notes.list_projects, reads_only=True, page=True),
+    Method(notes.causal_chain, reads_only=True),
+    Method(notes.embed, reads_only=True),
+    Method(notes.embed_missing, long_job=True),
+    Method(delivery.recall, tool=Tool(repeatable=False, scoped=True, at_hand=True), page=True),
+    Method(delivery.list_recalls, reads_only=True, page=True),
+    Method(delivery.reset_session),
+    Method(delivery.update_predictions, tool=Tool(repeatable=False, scoped=True)),
+    Method(feedback.feedback, tool=Tool(at_hand=True), page=True),
+    Method(replies.observe_output),
+    Method(outcomes.record_outcome),
+    Method(outcomes.get_learning_stats, reads_only=True, tool=Tool(scoped=True), page=True),
+    Method(simulation.simulate),
+    Method(sources.add_source, long_job=True, page=True),
+    Method(sources.list_sources, reads_only=True, page=True),
+    Method(sources.set_source, page=True),
+    Method(sources.remove_source, page=True),
+    Method(sources.reindex, long_job=True, page=True),
+    Method(delivery.search_knowledge, reads_only=True, tool=Tool()),
+    Method(search.search_by_vector, reads_only=True),
+    Method(delivery.assemble_context),
+    Method(importers.import_memories, long_job=True),
+    Method(notes.export_memories, reads_only=True),
+    Method(backups.backup),
+]
+METHODS = {method.handler.__name__: method for method in _TABLE} | {"rpc.discover": Method(discover, reads_only=True)}
+TOOLS = {name: method.tool for name, method in METHODS.items() if method.tool}
+
+
+def call(engine: Engine, name: str, params: dict[str, Any]) -> Any:
+    """The method's result as JSON values, or a job for it."""
+    method = METHODS[name]
+    with explained_failures():
+        result = method.handler(engine, convert(params, method.params))
+    return _explained_job(result) if method.long_job else msgspec.to_builtins(result, enc_hook=to_wire)
+
+
+def _explained_job(job: Job[Any]) -> Job[Any]:
+    with explained_failures():
+        return msgspec.to_builtins((yield from job), enc_hook=to_wire)
+
+
+@contextmanager
+def explained_failures() -> Iterator[None]:
+    """Turn what the machine, rather than the request, got wrong into a refusal with a remedy."""
+    try:
+        yield
+    except apsw.BusyError:
+        raise WorkFailed("another process holds the database's lock; try again when it is done") from None
+    except (apsw.FullError, apsw.IOError) as error:
+        raise WorkFailed(f"the disk is full or failing ({error}); free some space, and try again") from None
+    except (apsw.CorruptError, apsw.NotADBError, msgspec.DecodeError) as error:
+        raise WorkFailed(f"the database is damaged ({error}); restore it from a backup") from None
+    except (apsw.CantOpenError, apsw.ReadOnlyError, apsw.PermissionsError) as error:
+        raise WorkFailed(f"the database cannot be opened or written ({error}); check its permissions") from None
+    except OSError as error:
+        raise WorkFailed(f"{error}; check the path, its permissions and the space on its disk") from None

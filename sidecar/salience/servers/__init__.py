@@ -1,0 +1,1 @@
+"""The ways in that keep answering. Each is a thin adapter over the method table."""

@@ -1,1 +1,0 @@
-"""Memories in and out: import, export and backup."""
