@@ -30,6 +30,20 @@ NOTES = {
     "lunch": "Team lunch is on Thursdays at the noodle bar.",
     "tax": "Invoices must show the VAT number.",
 }
+# None of these shares a word with its cues, paths or commands.
+CUED = {
+    "id": "cued",
+    "text": "Wanjiru must agree first",
+    "cues": [
+        "rebuild the pelican index",
+        "just reseed-harbour",
+        "ledger.flush(sync=False)",
+        "MossError: lease 4 lapsed",
+    ],
+}
+FOR_SQL = {"id": "sql", "text": "Anouk reads each of these aloud", "paths": ["db/*.sql"]}
+FOR_PUSH = {"id": "push", "text": "Ring the front desk beforehand", "commands": ["git push --force"]}
+GUARDS = [FOR_SQL | {"guard": True}, FOR_PUSH | {"guard": True}]
 BACKUPS = {
     "when": "The nightly backup starts at two.",
     "where": "Each nightly backup is copied to a bucket in Dublin.",
@@ -46,6 +60,22 @@ def at(minutes):
 
 def notes(texts, **fields):
     return [{"id": id, "text": text} | fields for id, text in texts.items()]
+
+
+def read(path):
+    return {"kind": "read", "path": path}
+
+
+def edit(path, text="pass"):
+    return {"kind": "edit", "path": path, "text": text}
+
+
+def command(text):
+    return {"kind": "command", "text": text}
+
+
+def failure(text, output):
+    return {"kind": "failure", "text": text, "output": output}
 
 
 def ids(items):
@@ -112,6 +142,12 @@ class Caller:
 
     def found(self, query, **params):
         return ids(self.call("recall", query=query, **params)["memories"])
+
+    def drawn(self, action, **params):
+        return ids(self.call("recall", action=action, **params)["memories"])
+
+    def listed(self, **params):
+        return {item["id"]: item for item in self.call("list_memories", limit=10_000, **params)["items"]}
 
     def texts(self):
         return {item["id"]: item["text"] for item in self.call("list_memories", limit=10_000)["items"]}

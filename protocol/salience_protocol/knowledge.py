@@ -15,6 +15,7 @@ Cosine = Annotated[float, Meta(ge=-1, le=1)]
 class AddSourceParams(Params, kw_only=True):
     path: FilePath
     name: Id | None = None
+    project: Annotated[Name | None, about("Without one, every project sees it.")] = None
     domain: Name | None = None
     layer: Layer = "local"
 
@@ -40,6 +41,8 @@ class Source(Struct):
     files: int
     chunks: int
     stale: bool
+    project: str | None = None
+    missing: Annotated[bool, about("Its folder is gone, or has moved. The index is kept.")] = False
 
 
 class Sources(Struct):
@@ -65,10 +68,12 @@ class ReindexParams(Params, kw_only=True):
 class ReindexResult(Struct):
     files_changed: int
     chunks: int
+    warnings: list[str] = []
 
 
 class SearchParams(Params, kw_only=True):
     query: Annotated[Text, about("A question, or some keywords.")]
+    project: Annotated[Name | None, about("Sees its sources, and those without a project.")] = None
     domains: Annotated[Items[Name], about("Only sources of these domains.")] = []
     provider: Annotated[Name | None, about("A profile that replaces the defaults.")] = None
     limit: Annotated[Limit | None, about("The profile's, else 5.")] = None
@@ -86,6 +91,7 @@ class Chunk(Struct):
     tokens: int
     layer: str = "hub"
     similarity: float | None = None
+    id: Annotated[str, about("For `feedback`.")] = ""
 
 
 class SearchResult(Struct):

@@ -2,13 +2,36 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from salience_protocol.common import Count, FilePath, Id, Items, Limit, Name, Params, Share, Text, about
 from salience_protocol.values import Instant
 
+MAX_CUES = 20
 
-class Memory(Struct, forbid_unknown_fields=True):
+Cues = Annotated[list[Name], Meta(max_length=MAX_CUES), about("Examples of moments at which it should come up.")]
+Globs = Annotated[list[Name], Meta(max_length=200), about("It is a rule for these files, as in .gitignore.")]
+Commands = Annotated[list[Name], Meta(max_length=200), about("It comes with a command that has these words.")]
+
+
+class Origin(Struct, forbid_unknown_fields=True):
+    """The file that a memory came from."""
+
+    path: FilePath
+    lines: tuple[Count, Count]
+
+
+class _ByName(Struct, kw_only=True):
+    """Fields that take no place among `Memory`'s, so that callers who pass those in order can go on doing so."""
+
+    cues: Cues = []
+    paths: Globs = []
+    commands: Commands = []
+    guard: Annotated[bool, about("Hold the first matching edit or command of a session.")] = False
+    origin: Origin | None = None
+
+
+class Memory(_ByName, forbid_unknown_fields=True):
     """What `remember` takes, and `list_memories` gives back."""
 
     text: Annotated[Text, about("One fact, in words that stand on their own.")]
@@ -38,6 +61,33 @@ class RememberParams(Params, kw_only=True):
 
 class RememberResult(Struct):
     ids: list[str]
+
+
+class UpdateMemoryParams(Params, kw_only=True):
+    """What is left out stays. An empty list or text clears its field."""
+
+    id: Id
+    text: Text | None = None
+    project: Name | None = None
+    session_id: Name | None = None
+    created_at: Instant | None = None
+    importance: Share | None = None
+    pinned: bool | None = None
+    tags: Items[Name] | None = None
+    entity: Name | None = None
+    aspect: Name | None = None
+    kind: Literal["attribute", "constraint"] | None = None
+    supersedes: Name | None = None
+    caused_by: Name | None = None
+    dependencies: Items[Id] | None = None
+    simulated: bool | None = None
+    parents: Items[Id] | None = None
+    superseded: bool | None = None
+    cues: Cues | None = None
+    paths: Globs | None = None
+    commands: Commands | None = None
+    guard: bool | None = None
+    origin: Origin | None = None
 
 
 class ForgetParams(Params, kw_only=True):

@@ -1,10 +1,38 @@
 """Recalling memories, and saying which of them helped."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
 from salience_protocol.common import Count, Items, Limit, Name, Params, Text, about
+from salience_protocol.knowledge import Chunk
+
+ActionKind = Literal["search", "read", "edit", "command", "failure"]
+# Each kind's fields. The first is required.
+_ACTION_FIELDS: dict[ActionKind, tuple[str, ...]] = {
+    "search": ("text",),
+    "read": ("path",),
+    "edit": ("path", "text"),
+    "command": ("text",),
+    "failure": ("text", "output"),
+}
+
+
+class Action(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Something that an agent does, or an error that it meets."""
+
+    kind: ActionKind
+    text: Annotated[Text | None, about("The pattern, what is written, or the command.")] = None
+    path: Annotated[Text | None, about("Of a read or an edit, from the project's root.")] = None
+    output: Annotated[Text | None, about("Of a failure.")] = None
+
+    def __post_init__(self) -> None:
+        fields = _ACTION_FIELDS[self.kind]
+        if getattr(self, fields[0]) is None:
+            raise ValueError(f"kind {self.kind!r} needs `{fields[0]}`")
+        for name in "text", "path", "output":
+            if name not in fields and getattr(self, name) is not None:
+                raise ValueError(f"kind {self.kind!r} takes no `{name}`")
 
 
 class RecallParams(Params, kw_only=True):
@@ -16,6 +44,17 @@ class RecallParams(Params, kw_only=True):
     gate: Annotated[bool, about("False fills the limit with the best there is.")] = True
     explain: bool = False
     include_simulated: bool = False
+    action: Annotated[Action | None, about("In place of `query`.")] = None
+    documents: Annotated[bool, about("Also the chunks that pass a gate of their own.")] = False
+    explain_ids: Annotated[Items[Name], about("Each that is not injected is in `dropped`, with its reason.")] = []
+
+
+class StartSessionParams(Params, kw_only=True):
+    project: Name | None = None
+    session_id: Name | None = None
+    max_tokens: Count = 2500
+    loaded_files: Annotated[Items[Name], about("Globs of the rule files that the agent loads by itself.")] = []
+    subagent: Annotated[bool, about("Pins and constraints alone.")] = False
 
 
 class Recalled(Struct):
@@ -40,6 +79,8 @@ class RecallResult(Struct):
     text: str
     tokens: int
     dropped: list[Dropped]
+    hold: Annotated[bool, about("Stop this action, and show the block. A repeat goes through.")] = False
+    chunks: list[Chunk] = []
 
 
 class FeedbackParams(Params, kw_only=True):
@@ -52,19 +93,30 @@ class FeedbackResult(Struct):
     model_version: int
     predictor_ndcg: float | None
     baseline_ndcg: float | None
+    unknown: Annotated[list[str], about("The ids that were ignored.")] = []
 
 
 class ListRecallsParams(Params, kw_only=True):
     recall_id: Name | None = None
     project: Name | None = None
     session_id: Name | None = None
+    containing: Annotated[Name, about("Only those whose query or action holds this text, in any case.")] = ""
+    spoke: Annotated[bool, about("Only those that injected something.")] = False
     limit: Limit = 20
+    offset: Count = 0
 
 
 class Shown(Struct):
     id: str
     score: float
     why: dict[str, float]
+
+
+class ShownChunk(Struct):
+    id: str
+    path: str
+    lines: tuple[int, int]
+    score: float
 
 
 class LoggedRecall(Struct):
@@ -78,6 +130,9 @@ class LoggedRecall(Struct):
     useful: list[str] = []
     harmful: list[str] = []
     used: Annotated[list[str], about("What the agent's replies drew on, where no feedback came.")] = []
+    action: Action | None = None
+    hold: bool = False
+    chunks: list[ShownChunk] = []
 
 
 class LoggedRecalls(Struct):

@@ -1,4 +1,4 @@
-"""Names for arrays, and two things that every layer does with them."""
+"""Names for arrays, and what every layer does with them."""
 
 from typing import Any
 
@@ -25,3 +25,8 @@ def best_first(scores: Floats | Ints, count: int | None = None) -> Ints:
         return np.argsort(-scores, kind="stable")[:count]
     contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    chances: Floats = np.exp(-np.logaddexp(0, -log_odds))
+    return chances

@@ -26,6 +26,15 @@ def read_text(path: Path) -> str:
     return text
 
 
+def signature_of(path: Path) -> str:
+    """While it stays the same, the file need not be read again. It is empty where there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}"
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A private draft, which takes the place of `path` if the block succeeds."""

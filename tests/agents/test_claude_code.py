@@ -5,7 +5,8 @@ import orjson
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from support import NOTES, SALIENCE, notes, repository, request, write
+from salience_protocol.common import count_tokens
+from support import CUED, FOR_SQL, GUARDS, NOTES, SALIENCE, git, notes, repository, request, write
 
 PROMPT = "which port is the staging database on?"
 
@@ -24,11 +25,57 @@ def hook(cli, tmp_path):
 
 
 def test_a_note_is_injected_once_until_a_compaction(hook, start):
-    start().remember(memories=notes(NOTES) + notes({"pin": "Sign every release"}, pinned=True), now="2020-01-01")
+    shelves = [{"text": f"Shelf {n} of the north store room holds the box from the spring delivery"} for n in range(80)]
+    start().remember(memories=notes(NOTES) + notes({"pin": "Sign every release"}, pinned=True) + shelves)
     assert "Sign every release" in hook("SessionStart", source="startup")
     assert [NOTES["port"] in hook("UserPromptSubmit", prompt=PROMPT) for _ in range(2)] == [True, False]
     assert "Sign every release" in hook("SessionStart", source="compact")
     assert NOTES["port"] in hook("UserPromptSubmit", prompt=PROMPT)
+
+
+@pytest.mark.parametrize(
+    ("event", "tool", "fields", "note"),
+    [
+        ("PreToolUse", "Grep", {"tool_input": {"pattern": "pelican index"}}, CUED),
+        ("PreToolUse", "Read", {"tool_input": '{"file_path": "../db/a.sql"}'}, FOR_SQL),
+        ("PreToolUse", "Edit", {"tool_input": {"file_path": "a.py", "new_string": CUED["cues"][2]}}, CUED),
+        ("PreToolUse", "Write", {"tool_input": {"file_path": "../db/b.sql", "content": "é" * 600_000}}, FOR_SQL),
+        ("PreToolUse", "Bash", {"tool_input": {"command": CUED["cues"][1]}}, CUED),
+        ("PostToolUseFailure", "Bash", {"tool_input": {"command": "./go"}, "error": CUED["cues"][3]}, CUED),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_tool_draws_its_note_with_paths_from_the_checkouts_root(hook, start, tmp_path, event, tool, fields, note):
+    app = repository(tmp_path / "app")
+    git(app, "worktree", "add", "--detach", tmp_path / "fix")
+    start().remember(memories=[each | {"project": str(app)} for each in (*notes(NOTES), CUED, FOR_SQL)])
+    assert note["text"] in hook(event, tool_name=tool, cwd=str(write(tmp_path / "fix" / "src", {"a.py": ""})), **fields)
+
+
+def test_a_guard_denies_a_tool_once_and_nothing_approves_one(cli, start):
+    start().remember(memories=GUARDS)
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash"}
+    sent = orjson.dumps(event | {"tool_input": {"command": "git push --force"}}).decode()
+    first, second = (orjson.loads(cli("hook", stdin=sent).stdout) for _ in range(2))
+    denial = first["hookSpecificOutput"]
+    assert denial["permissionDecision"] == "deny" and GUARDS[1]["text"] in denial["permissionDecisionReason"]
+    assert second == {}
+
+
+def test_a_subagent_gets_the_pins_and_a_cooldown_of_its_own(hook, start):
+    start().remember(memories=[*notes(NOTES), FOR_SQL, {"text": "Write in Welsh", "pinned": True}])
+    opening = hook("SubagentStart", agent_id="a")
+    assert "Welsh" in opening and NOTES["vpn"] not in opening
+    reading = {"tool_name": "Read", "tool_input": {"file_path": "db/a.sql"}}
+    assert [bool(hook("PreToolUse", agent_id=id, **reading)) for id in ("", "a", "a")] == [True, True, False]
+
+
+def test_a_turn_that_the_program_made_gets_nothing_and_is_not_logged(hook, start):
+    sidecar = start()
+    sidecar.remember(memories=notes(NOTES))
+    assert hook("UserPromptSubmit", prompt=f"<task-notification>\n{PROMPT}\n</task-notification>") == ""
+    assert sidecar.list_recalls()["items"] == []
+    assert NOTES["port"] in hook("UserPromptSubmit", prompt=f"I saw a <task-notification>: {PROMPT}")
 
 
 def test_only_whole_notes_within_the_limit_are_shown_and_logged(hook, start):
@@ -80,7 +127,15 @@ async def test_mcp_closes_the_loop_and_serves_hooks_warm(store, tmp_path, shared
             assert tools["forget"].annotations.destructive_hint and tools["recall"].meta == {
                 "anthropic/alwaysLoad": True
             }
-            (id,) = (await tool("remember", memories=[{"text": NOTES["port"]}]))["ids"]
+            listing = [
+                {"name": t.name, "description": t.description, "input_schema": t.input_schema} for t in tools.values()
+            ]
+            assert count_tokens(orjson.dumps(listing).decode() + client.instructions) < 900 and "hook" not in tools
+            assert "examples" in str(
+                tools["remember"].input_schema["properties"]["memories"]["items"]["properties"]["cues"]
+            )
+            # Whatever agent the model names, it stays in its own.
+            (id,) = (await tool("remember", memories=[{"text": NOTES["port"]}], agent_id="other"))["ids"]
             recall = await tool("recall", query=PROMPT)
             assert NOTES["port"] in recall["text"] and "text" not in recall["memories"][0]
             await tool("feedback", recall_id=recall["recall_id"], useful=[id])
@@ -138,6 +193,15 @@ def test_setup_keeps_the_users_settings_repeats_harmlessly_and_is_undone(cli, cl
         mine,
         {"tips": 1},
     ]
+
+
+def test_setup_upgrades_the_settings_of_the_first_release_in_place(cli, claude, tmp_path):
+    warm = {"type": "mcp_tool", "server": "salience", "tool": "hook", "input": {"file_path": "${tool_input.file_path}"}}
+    cold = {"type": "command", "command": "/old/bin/salience hook"}
+    hooks = {"SessionStart": [{"hooks": [cold]}], "PostToolUse": [{"matcher": "Write|Edit", "hooks": [warm]}]}
+    folder = write(tmp_path / "claude", {"settings.json": orjson.dumps({"hooks": hooks})})
+    cli("setup", "claude-code", "--write", env=claude)
+    assert orjson.loads((folder / "settings.json").read_bytes()) == orjson.loads(cli("setup", "claude-code").stdout)
 
 
 def test_setup_registers_through_claudes_own_command(cli, claude, tmp_path):

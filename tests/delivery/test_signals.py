@@ -31,6 +31,7 @@ BY_PRIOR = {
     "word_match": ("automobile ignition", pair("The shelf is dusty", "The car engine is dusty")),
     "keywords": ("zorbel", pair("Ask about quaxle", "Ask about zorbel")),
     "meaning": ("what should I eat today?", pair("The modem is today's worry", "Soup and bread make a fine lunch")),
+    "cued": ("reseed the harbour", alike(cues=["reseeding harbours"])),
     "padding": ("tidy up", pair("The shelf in the north hall holds nine red boxes of tinned fish", "The shelf")),
     "gist": ("I am hungry", pair("The modem blinks", "Sandwiches are in the fridge")),
     "outdated": ("API port", pair("API port is 8080", "API port is 9090", {"created_at": at(-60)}, created_at=at(-59))),
@@ -113,6 +114,6 @@ def test_what_helped_along_with_a_relevant_note_rises(host):
 
 
 def test_the_agents_last_reply_steers_a_vague_prompt(host):
-    host.remember(memories=pair("The setting for the oven is 200", "The setting for the firewall is strict"))
+    host.remember(memories=notes(NOTES) + pair("The oven has a new setting", "The firewall has a new setting"))
     host.observe_output(session_id="s", text="I am hardening the network and its firewall rules.")
     assert_favours("focus", recall(host, "the setting", session_id="s"))

@@ -56,3 +56,11 @@ def test_rst_titles_nest_by_their_adornment():
         ("Guide > Setup", 10),
         ("Guide > Use", 15),
     ]
+
+
+def test_restructuredtext_is_cut_at_its_titles_and_runs_no_directive():
+    text = "====\nTop\n====\n\nThe :func:`~run` call\n---------------------\n\nOne::\n\n    No\n    --\n\n"
+    text += ".. include:: /etc/hostname\n\nNext\n----\n\nTwo\n"
+    first, second = cut(text, ".rst")
+    assert (first.heading, second.heading, second.first_line) == ("Top > The run call", "Top > Next", 18)
+    assert "No\n    --" in first.text and "include" in first.text

@@ -26,7 +26,7 @@ def test_ignored_hidden_and_linked_files_are_left_out_and_bad_ones_are_skipped(h
     (folder / "link.md").symlink_to(write(tmp_path, {"outside.md": BIKE}) / "outside.md")
     added = host.add_source(path=str(folder))
     reasons = {Path(item["path"]).name: item["reason"] for item in added["skipped"]}
-    assert (added["name"], served(host)) == ("docs", ["a.md", "b.py", "c.txt"]) and reasons.keys() == bad.keys()
+    assert (added["name"], served(host)) == ("docs", ["a.md", "b.py", "c.txt"]) and set(reasons) == {*bad, "link.md"}
     assert "UTF-8" in reasons["latin.md"] and "1 MiB" in reasons["huge.md"] and "binary" in reasons["binary.txt"]
     assert host.list_sources()["items"][0]["stale"] is False
 
@@ -55,7 +55,11 @@ def test_edits_a_rename_and_a_delete_keep_everything_in_step(start, store, tmp_p
     sidecar.add_source(path=str(folder))
     for n in range(1, 21):
         write(folder, {"door.md": f"The code is door{n}.", "bread.md": BREAD})
-        assert sidecar.list_sources()["items"][0]["stale"] and sidecar.reindex() == {"files_changed": 1, "chunks": 2}
+        assert sidecar.list_sources()["items"][0]["stale"] and sidecar.reindex() == {
+            "files_changed": 1,
+            "chunks": 2,
+            "warnings": [],
+        }
         assert [chunk["text"] for chunk in sidecar.search_knowledge(query=f"door{n}")["chunks"]] == [
             f"The code is door{n}."
         ]
@@ -87,7 +91,8 @@ def test_the_old_index_serves_during_a_run_and_after_its_death(start, store, tmp
     for path in folder.glob("[0-9]*"):
         path.unlink()
     assert (
-        again.reindex() == {"files_changed": 1, "chunks": 1} and "tube" in again.search_knowledge(query="tyre")["text"]
+        again.reindex() == {"files_changed": 1, "chunks": 1, "warnings": []}
+        and "tube" in again.search_knowledge(query="tyre")["text"]
     )
 
 
@@ -105,3 +110,24 @@ def test_the_core_warns_and_is_capped_by_every_road(host, tmp_path):
     assert "4,500" in host.refusal("set_source", name="second", enabled=True)
     add("first", 3000)
     assert "4,500" in host.refusal("reindex")
+
+
+def test_a_second_folder_of_the_same_name_replaces_nothing(host, tmp_path):
+    write(tmp_path, {"shop/docs/a.md": "Refunds", "blog/docs/a.md": "Drafts"})
+    names = [host.add_source(path=str(tmp_path / app / "docs"))["name"] for app in ("shop", "blog", "blog")]
+    assert names == ["docs", "blog/docs", "blog/docs"] and len(host.list_sources()["items"]) == 2
+
+
+def test_a_folder_that_has_moved_is_reported_and_keeps_its_index(host, tmp_path):
+    host.add_source(path=str(write(tmp_path / "docs", {"a.md": "Refunds take a week."})))
+    (tmp_path / "docs").rename(tmp_path / "manual")
+    result = host.reindex()
+    assert result["chunks"] == 1 and "has moved" in result["warnings"][0] and host.list_sources()["items"][0]["missing"]
+
+
+def test_a_link_that_leads_out_is_listed(host, tmp_path):
+    write(tmp_path, {"docs/a.md": "Inside", "other/b.md": "Outside"})
+    for name, target in ("out", "other"), ("copy.md", "docs/a.md"):
+        (tmp_path / "docs" / name).symlink_to(tmp_path / target)
+    result = host.add_source(path=str(tmp_path / "docs"))
+    assert result["files"] == 1 and [entry["path"] for entry in result["skipped"]] == [str(tmp_path / "docs" / "out")]

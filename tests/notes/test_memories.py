@@ -46,6 +46,8 @@ def test_every_field_comes_back(host):
     full = {"id": "full", "text": "naïve → Київ\r\n\0<b>", "project": "null", "session_id": "s", "importance": 0.75}
     full |= {"pinned": True, "tags": ["a,b"], "entity": "Shop", "aspect": "money", "kind": "constraint"}
     full |= {"supersedes": "car", "caused_by": "vpn", "dependencies": ["tax", "port"], "simulated": False}
+    full |= {"cues": ["b", "a"], "paths": ["*.py"], "commands": ["make"], "guard": True}
+    full |= {"origin": {"path": "/rules.md", "lines": [3, 4]}}
     host.remember(memories=[full | {"created_at": "2026-03-01T00:30:00.000001+09:00"}, *notes(NOTES)])
     expected = full | {"created_at": "2026-02-28T15:30:00.000001Z", "parents": [], "superseded": False}
     assert host.list_memories(containing="КИЇВ")["items"] == [expected]

@@ -31,6 +31,18 @@ def test_the_store_opens_whole(release, start):
     assert sidecar.train_from_db()["samples_used"] == 2
 
 
+def test_its_notes_take_cues(release, start):
+    sidecar = start(store=release / "store.db")
+    sidecar.update_memory(id="vpn", cues=["rebuild the pelican index"])
+    assert sidecar.found("pelican index") == ["vpn"]
+
+
+def test_the_store_can_be_read_from_outside_and_stays_untouched(release, start):
+    before = (release / "store.db").read_bytes()
+    assert start(store=release / "new.db").train_from_db(db_path=str(release / "store.db"))["samples_used"] == 2
+    assert (release / "store.db").read_bytes() == before
+
+
 def test_the_checkpoint_opens_whole(release, start):
     sidecar = start("--checkpoint", release / "model.bin", store=release / "new.db")
     assert sidecar.status()["training_pairs"] == 120 and sidecar.status()["warnings"] == []

@@ -8,9 +8,11 @@ from typing import Any, ClassVar, Literal
 from msgspec import Struct
 
 from salience.agents.launch import Launch
+from salience.rpc.framing import parse
+from salience_protocol.recall import Action
 
 Json = dict[str, Any]
-EventKind = Literal["start", "prompt", "note_written", "turn_end"]
+EventKind = Literal["start", "subagent_start", "prompt", "action", "note_written", "turn_end"]
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -19,13 +21,15 @@ class Event(Struct, frozen=True, kw_only=True):
     kind: EventKind
     name: str  # The agent's own, which its reply may have to repeat.
     folder: Path
-    session_id: str | None
+    session_id: str | None  # A subagent has one of its own.
+    action: Action | None = None  # With its path as the agent gave it.
     text: str = ""  # The prompt, the reply, or the path of the note.
     lost_context: bool = False  # As after a compaction.
 
 
 class Answer(Struct, frozen=True, kw_only=True):
     context: str = ""  # For the model.
+    holds: bool = False  # Deny the tool, with the context as the reason.
     notice: str = ""  # For the user.
 
 
@@ -33,6 +37,7 @@ class Agent(ABC):
     name: ClassVar[str]  # As `setup` and `--host` take it.
     title: ClassVar[str]
     max_tokens: ClassVar[int]  # The most context that one of its hooks may add.
+    loaded_files: ClassVar[list[str]]  # Globs of the rule files that it reads by itself.
 
     @abstractmethod
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:
@@ -70,3 +75,11 @@ def text_at(sent: Any, *keys: str) -> str:
     for key in keys:
         sent = sent.get(key) if isinstance(sent, Mapping) else None
     return sent if isinstance(sent, str) else ""
+
+
+def object_at(sent: Mapping[str, Any], key: str) -> Json:
+    """An object within an event, or an empty one. Some hooks send it as a string of JSON."""
+    value = sent.get(key)
+    if isinstance(value, str) and value.startswith("{"):
+        value = parse(value.encode())
+    return value if isinstance(value, dict) else {}

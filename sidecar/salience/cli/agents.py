@@ -15,7 +15,6 @@ from salience.cli.output import counted, print_json, say
 from salience.cli.process import Process
 from salience.files import absolute
 from salience.rpc.framing import lines, parse
-from salience.threads import in_background
 from salience_protocol.errors import BadParams, RpcError
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ memory:
 def hook(process: Process, host: str) -> None:
     """Answer one hook event from stdin."""
     from salience.runtime.embedded import Embedded
-    from salience.servers.hook import PATIENCE_S, answer
+    from salience.servers.hook import answer, in_time
 
     def work() -> Json:
         sent = parse(b"".join(filter(None, lines([sys.stdin.buffer.read()]))))
@@ -50,12 +49,7 @@ def hook(process: Process, host: str) -> None:
         with Embedded(options) as sidecar:
             return answer(sidecar, process.agent_id, AGENTS[host], sent)
 
-    try:
-        reply = in_background(work).result(PATIENCE_S)
-    except Exception as error:  # Whatever went wrong, the user's prompt must go through.
-        report_to_hook(error, host)
-    else:
-        print_json(reply)
+    print_json(in_time(AGENTS[host], work))
 
 
 def report_to_hook(error: object, host: str = DEFAULT_HOST) -> None:

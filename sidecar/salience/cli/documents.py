@@ -2,18 +2,20 @@
 
 import click
 
-from salience.cli.grammar import command, limit_option
+from salience.cli.grammar import command, limit_option, project_options
 from salience.cli.output import counted, say
-from salience.cli.process import Process
+from salience.cli.process import Process, or_working_project
 
 
 @command("index", "docs --domain ops")
 @click.argument("path")
-@click.option("--name", help="Else the path's last part; a known one is replaced.")
+@project_options
+@click.option("--name", help="Else the end of its path. A source of that name is replaced.")
 @click.option("--domain")
 @click.option("--core", is_flag=True, help="Inject it whole into every context.")
-def index(process: Process, core: bool, **fields: str | None) -> None:
-    """Add a file or a folder of documents."""
+def index(process: Process, project: str | None, core: bool, **fields: str | None) -> None:
+    """Add a file or a folder of documents, by default for this repository."""
+    fields["project"] = or_working_project(project)
     result = process.call("add_source", counting="files", layer="core" if core else "local", **fields)
 
     def for_people() -> None:
@@ -27,10 +29,12 @@ def index(process: Process, core: bool, **fields: str | None) -> None:
 @command("search", '"how do I roll back?"')
 @click.argument("query")
 @click.option("--domain", "domains", multiple=True, help="Only this domain; may be repeated.")
+@project_options
 @limit_option
-def search(process: Process, query: str, domains: tuple[str, ...], limit: int | None) -> None:
+def search(process: Process, query: str, project: str | None, domains: tuple[str, ...], limit: int | None) -> None:
     """Search the indexed documents."""
-    result = process.call("search_knowledge", query=query, domains=list(domains), limit=limit)
+    project = or_working_project(project)
+    result = process.call("search_knowledge", query=query, project=project, domains=list(domains), limit=limit)
 
     def for_people() -> None:
         for chunk in result["chunks"]:

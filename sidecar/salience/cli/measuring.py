@@ -1,8 +1,7 @@
-"""`demo` and `eval`."""
+"""`demo`, `eval` and `fit`."""
 
 from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,17 +11,14 @@ import orjson
 from salience.cli.grammar import command
 from salience.cli.output import print_json, progress, say
 from salience.cli.process import Process
-from salience.files import absolute, read_text
+from salience.files import absolute, replacing
 from salience_protocol.errors import BadParams
 from salience_protocol.values import to_wire
 
 if TYPE_CHECKING:
     from salience.evaluation.figures import Figures
-
-
-class _Session(msgspec.Struct):
-    name: str
-    prompts: list[str]
+    from salience.evaluation.sessions import Session
+    from salience.evaluation.streams import Stream
 
 
 @command("demo")
@@ -41,7 +37,8 @@ def demo(process: Process) -> None:
 @command("eval", "--git . --plot curves.png")
 @click.argument("paths", nargs=-1, metavar="[STREAM]...")
 @click.option("--git", metavar="FOLDER", help="Ask for the files of each commit by its subject.")
-@click.option("--sessions", "sessions_path", metavar="FILE", help='For the cooldown: [{"name": …, "prompts": […]}].')
+@click.option("--sessions", "sessions_path", metavar="FILE", help="Sessions to play on the streams' notes.")
+@click.option("--cues", metavar="FILE", help="Cues to store with the notes.")
 @click.option("--plot", metavar="FILE", help="Draw the learning curve and the gate's curves.")
 @click.option("--dump-scores", metavar="FILE", help="Write each ask's ranking as JSON Lines.")
 def evaluate(
@@ -49,6 +46,7 @@ def evaluate(
     paths: tuple[str, ...],
     git: str | None,
     sessions_path: str | None,
+    cues: str | None,
     plot: str | None,
     dump_scores: str | None,
 ) -> None:
@@ -56,6 +54,7 @@ def evaluate(
     from salience.evaluation.figures import summarise
     from salience.evaluation.git_history import read_history
     from salience.evaluation.runs import play
+    from salience.evaluation.sessions import read_sessions
     from salience.evaluation.streams import read_stream
 
     if not (paths or git):
@@ -63,7 +62,16 @@ def evaluate(
     options = process.options()
     streams = [read_stream(absolute(path)) for path in paths]
     streams += [read_history(absolute(git))] if git else []
-    sessions = _read_sessions(absolute(sessions_path)) if sessions_path else None
+    streams = [stream.with_cues(absolute(cues)) for stream in streams] if cues else streams
+    listed = read_sessions(absolute(sessions_path)) if sessions_path else []
+    if working := [session for session in listed if session.steps]:
+        _play_sessions(process, streams, working)
+        return
+    if sessions_path and not any(session.prompts for session in listed):
+        raise BadParams(f"--sessions: {sessions_path} holds no session with `steps` or `prompts`")
+    if idle := [stream.name for stream in streams if not stream.asks]:
+        raise BadParams(f"{idle[0]} holds no ask, so there is nothing to measure")
+    sessions = {session.name: session.prompts for session in listed}
     with ExitStack() as stack:
         # Whatever can be refused is refused before the long part.
         if plot:
@@ -87,28 +95,65 @@ def evaluate(
         plots.draw(runs, figures.threshold, absolute(plot))
 
 
-def _read_sessions(path: Path) -> dict[str, list[str]]:
-    try:
-        return {session.name: session.prompts for session in msgspec.json.decode(read_text(path), type=list[_Session])}
-    except msgspec.DecodeError as error:
-        raise BadParams(f"--sessions: {path.name}: {error}") from None
+@command("fit", "plan.toml --output my-model/salience.fit.json --model my-model")
+@click.argument("plan")
+@click.option("--output", metavar="FILE", help="Write the calibration here.")
+def fit(process: Process, plan: str, output: str | None) -> None:
+    """Fit the gates for the model in use, and give their figures out of sample."""
+    from salience.evaluation import fitting
+    from salience.evaluation.fitting.plan import read_plan
+
+    with progress("sessions") as report:
+        fitted = fitting.fit(process.options(), read_plan(absolute(plan)), report)
+    if output:
+        with replacing(absolute(output)) as draft:
+            draft.write_bytes(msgspec.json.format(msgspec.json.encode(fitted.calibration)) + b"\n")
+            draft.chmod(0o644)
+
+    def for_people() -> None:
+        for name, figures in fitted.figures.items():
+            say(f"{name:60}" + "; ".join(f"{what} {value:.2f}" for what, value in figures.items() if value is not None))
+
+    process.show(msgspec.to_builtins(fitted), for_people)
+
+
+def _play_sessions(process: Process, streams: list["Stream"], sessions: list["Session"]) -> None:
+    from salience.evaluation.runs import scratch_sidecar
+    from salience.evaluation.sessions import play_sessions
+
+    if not (notes := [note for stream in streams for note in stream.notes]):
+        raise BadParams("the streams hold no note, so there is nothing to measure")
+    with scratch_sidecar(process.options()) as sidecar, progress("sessions") as report:
+        sidecar.call("embed_missing")  # Figures from keywords alone would mislead.
+        done = count(1)
+        by_way = play_sessions(sidecar, notes, sessions, lambda: report(next(done), len(sessions)))
+
+    def for_people() -> None:
+        _row(f"{len(sessions)} sessions", "in time", "noise", "in 100 steps", "tokens")
+        for way, each in by_way.items():
+            _row(
+                f"  {way.replace('_', ' ')}", each.in_time, each.noise, each.noise_per_100_steps, f"{each.tokens:,.0f}"
+            )
+
+    process.show({"sessions": msgspec.to_builtins(by_way)}, for_people)
+
+
+def _row(label: str, *cells: float | str | None, note: str = "") -> None:
+    shown = (cell if isinstance(cell, str) else "-" if cell is None else f"{cell:.3f}" for cell in cells)
+    say(f"{label:34}{''.join(f'{cell:>14}' for cell in shown)}{note}")
 
 
 def _tabulate(figures: "Figures") -> None:
-    def row(label: str, *cells: float | str | None, note: str = "") -> None:
-        shown = (cell if isinstance(cell, str) else "-" if cell is None else f"{cell:.3f}" for cell in cells)
-        say(f"{label:34}{''.join(f'{cell:>14}' for cell in shown)}{note}")
-
     say(f"{', '.join(figures.streams)}: {figures.asks} asks, {figures.answerable} with an answer\n")
-    row("Ranking", "NDCG@10", "recall@10")
+    _row("Ranking", "NDCG@10", "recall@10")
     for name, ranking in figures.ranking.items():
-        row(f"  {name.replace('_', ' ')}", ranking.ndcg, ranking.recall)
+        _row(f"  {name.replace('_', ' ')}", ranking.ndcg, ranking.recall)
     say()
-    row("Gate, by threshold", "precision", "answered", "false alarms")
+    _row("Gate, by threshold", "precision", "answered", "false alarms")
     for gate in figures.gate:
-        note = "  <- in use" * (gate.threshold == figures.threshold)
-        row(f"  {gate.threshold:.2f}", gate.precision, gate.answered, gate.false_alarms, note=note)
+        note = "  <- in use" if gate.threshold == figures.threshold else ""
+        _row(f"  {gate.threshold:.2f}", gate.precision, gate.answered, gate.false_alarms, note=note)
     say("\nCooldown")
-    row("  redundant injections without it", figures.cooldown.redundant_without)
-    row("  redundant injections with it", figures.cooldown.redundant)
-    row("  first-touch coverage", figures.cooldown.first_touch_coverage)
+    _row("  redundant injections without it", figures.cooldown.redundant_without)
+    _row("  redundant injections with it", figures.cooldown.redundant)
+    _row("  first-touch coverage", figures.cooldown.first_touch_coverage)

@@ -1,25 +1,60 @@
 """Commands that write and list notes."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
 
 from salience.cli.grammar import command, limit_option, project_options
 from salience.cli.output import counted, say
-from salience.cli.process import Process, or_working_project
+from salience.cli.process import Process, Result, or_working_project
 
 
-@command("remember", '"staging uses port 5433"')
+def _trigger_options(work: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        click.option("--guard/--no-guard", default=None, help="Hold the first matching edit or command of a session."),
+        click.option("--command", "commands", multiple=True, metavar="WORDS", help="Bring it with this command."),
+        click.option("--path", "paths", multiple=True, metavar="GLOB", help="It is a rule for these files."),
+        click.option("--cue", "cues", multiple=True, metavar="TEXT", help="A moment at which it should come up."),
+    ):
+        work = option(work)
+    return work
+
+
+def _as_params(fields: dict[str, object]) -> dict[str, object]:
+    """A list that is not given is left out, and one given as "" is empty."""
+    lists = {name: values for name, values in fields.items() if isinstance(values, tuple)}
+    return fields | {name: list(filter(None, values)) if values else None for name, values in lists.items()}
+
+
+@command("remember", """"Staging is on port 5433" --cue 'psql: connection refused' --command psql""")
 @click.argument("text")
 @project_options
 @click.option("--pin", is_flag=True, help="Inject it at the start of every session.")
 @click.option("--entity", help="What it is about.")
 @click.option("--constraint", is_flag=True, help="Inject it whenever its entity is named.")
 @click.option("--supersedes", metavar="ID", help="The memory that it makes obsolete.")
+@_trigger_options
 def remember(process: Process, project: str | None, pin: bool, constraint: bool, **fields: object) -> None:
     """Store a memory, by default for this repository."""
     project = or_working_project(project)
-    memory = fields | {"project": project, "pinned": pin, "kind": "constraint" if constraint else None}
+    memory = _as_params(fields) | {"project": project, "pinned": pin, "kind": "constraint" if constraint else None}
     result = process.call("remember", memories=[memory])
     process.show(result, lambda: say(f"Remembered as {result['ids'][0]}, for {project or 'every project'}."))
+
+
+@command("edit", """06GEKSD3W0000 --cue "connect to staging" --path 'db/**'""")
+@click.argument("id")
+@click.option("--text", help="Its new text.")
+@click.option("--pin/--no-pin", "pinned", default=None, help="Inject it at the start of every session.")
+@_trigger_options
+def edit(process: Process, id: str, **fields: object) -> None:
+    """Change a memory. A list that is given replaces the old one, and "" clears it."""
+    changes: dict[str, Any] = {name: value for name, value in _as_params(fields).items() if value is not None}
+    if not changes:
+        raise click.UsageError("say what to change, such as --text or --cue")
+    memory = process.call("update_memory", id=id, **changes)
+    process.show(memory, lambda: _describe(memory))
 
 
 @command("forget", "06GEKSD3W0000")
@@ -40,11 +75,18 @@ def list_memories(process: Process, project: str | None, limit: int | None, cont
 
     def for_people() -> None:
         for memory in result["items"]:
-            marks = [mark for mark in ("pinned", "simulated", "superseded") if memory[mark]]
-            if memory["kind"] == "constraint":
-                marks.append("constraint")
-            say("  ".join(filter(None, [memory["id"], memory["created_at"][:10], memory["project"], *marks])))
-            say(memory["text"], indent=4)
+            _describe(memory)
         say(f"{len(result['items'])} of {counted(result['total'], 'memory')}.")
 
     process.show(result, for_people)
+
+
+def _describe(memory: Result) -> None:
+    marks = [mark for mark in ("pinned", "guard", "simulated", "superseded") if memory[mark]]
+    if memory["kind"] == "constraint":
+        marks.append("constraint")
+    say("  ".join(filter(None, [memory["id"], memory["created_at"][:10], memory["project"], *marks])))
+    say(memory["text"], indent=4)
+    for field, label in ("cues", "cue"), ("paths", "path"), ("commands", "command"):
+        for entry in memory[field]:
+            say(f"{label}: {entry}", indent=6)

@@ -12,6 +12,13 @@ _REASONS = {
     "limit": "past the limit",
     "cooldown": "this session has it already",
     "budget": "too long for the budget",
+    "unrelated": "no search found it: it shares no words and no meaning with this moment",
+    "copy": "another note has the same text",
+    "other_files": "it is a rule for other files",
+    "scope": "it belongs to another project",
+    "superseded": "a later note has replaced it",
+    "simulated": "it is simulated, and those were not asked for",
+    "unknown": "there is no such note",
 }
 _SMALLEST_PART_SHOWN = 0.005
 
@@ -62,16 +69,26 @@ def why(process: Process, recall_id: str | None) -> None:
     process.show(result, lambda: _explain(process, result["items"][0]))
 
 
+def _moment(logged: Result) -> str:
+    if action := logged["action"]:
+        return f"({action['kind']}) {action.get('path') or action['text']}"
+    return str(logged["query"] or "(the start of a session)")
+
+
 def _explain(process: Process, logged: Result) -> None:
     ids = [item["id"] for item in logged["memories"] + logged["dropped"]]
     texts = {memory["id"]: memory["text"] for memory in process.call("list_memories", ids=ids, limit=len(ids))["items"]}
-    say(f"Recall {logged['recall_id']} at {logged['created_at']}: {logged['query'] or '(the start of a session)'}")
-    say("\nInjected:" if logged["memories"] else "\nNothing was injected.")
+    say(f"Recall {logged['recall_id']} at {logged['created_at']}: {_moment(logged)}")
+    if logged["hold"]:
+        say("A guard held this action.")
+    say("\nInjected:" if logged["memories"] or logged["chunks"] else "\nNothing was injected.")
     for memory in logged["memories"]:
         parts = sorted(memory["why"].items(), key=lambda part: -abs(part[1]))
         terms = [f"{name} {part:+.2f}" for name, part in parts if abs(part) >= _SMALLEST_PART_SHOWN]
         say(f"{memory['id']}  {texts.get(memory['id'], '')}", indent=2)
         say(f"{memory['score']:.2f} = {', '.join(terms)}", indent=4)
+    for chunk in logged["chunks"]:
+        say(f"{chunk['id']}  {chunk['path']}:{chunk['lines'][0]}-{chunk['lines'][1]}", indent=2)
     if logged["dropped"]:
         say("\nLeft out:")
     for item in logged["dropped"]:

@@ -15,16 +15,16 @@ _NOTES_OWN_TOKENS = 1500
 
 
 def for_moment(moment: Moment, verdicts: list[Verdict]) -> list[Verdict]:
-    if moment.documents is None:
-        return filled(verdicts, moment.max_tokens, "xml")
+    if (limits := moment.searches_documents) is None:
+        return filled(verdicts, moment.max_tokens, Size("xml"))
     notes = [verdict for verdict in verdicts if kind_of(verdict.item) == "memory"]
     others = [verdict for verdict in verdicts if kind_of(verdict.item) != "memory"]
-    return _trimmed(filled(notes, _NOTES_OWN_TOKENS, "xml") + others, moment.max_tokens, moment.documents.markup)
+    return _trimmed(filled(notes, _NOTES_OWN_TOKENS, Size("xml")) + others, moment.max_tokens, limits.markup)
 
 
-def filled(verdicts: list[Verdict], max_tokens: int, markup: Markup) -> list[Verdict]:
+def filled(verdicts: list[Verdict], max_tokens: int, empty: Size) -> list[Verdict]:
     """In their order. An item that does not fit leaves its room to the next."""
-    size, overflowing = Size(markup), []
+    size, overflowing = empty, []
     for verdict in shown(verdicts):
         if (larger := size.plus(verdict.item)).tokens <= max_tokens:
             size = larger

@@ -5,30 +5,19 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from salience.arrays import NO_PLACES, Floats, Ints, Mask, best_first
+from salience.delivery.evidence import Evidence
 from salience.delivery.predictions import components
 from salience.delivery.search import Search
 from salience.notes.catalogue import neighbours
 from salience.ranking.metrics import standardised
-from salience.search.query import Reading
+from salience.search.matching import Match, match
 
 _RELEVANCE_SHARES = {"word_match": 0.6, "keywords": 0.2, "meaning": 0.2}
 _LEAST_BM25_SPREAD, _LEAST_LOG_LENGTH_SPREAD = 0.5, 0.3
 _MOST_VERSIONS = 128
-
-
-class Match(Struct):
-    """One reading of the moment against the candidates."""
-
-    reading: Reading
-    similarity: Floats
-    held: Mask  # (terms, candidates)
-    best: Floats  # (terms, candidates): each term's best match in each.
-    mean: Floats  # Of those, rare terms counting most.
-    echo: Floats  # How much of each candidate the reading touches on.
 
 
 @dataclass
@@ -51,7 +40,16 @@ class Candidates:
 
     @cached_property
     def matches(self) -> list[Match]:
-        return [self._match(reading) for reading in self.search.readings]
+        return [match(reading, self.places, self.search.words) for reading in self.search.readings]
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        """For each reading."""
+        cues = self.search.cues
+        return [
+            Evidence(own, self.places, cues.of(self.places, number) if cues else None)
+            for number, own in enumerate(self.matches)
+        ]
 
     @property
     def whole(self) -> Match:
@@ -145,17 +143,6 @@ class Candidates:
         """An amount for each of the experience's labels, summed for each candidate."""
         experience = self.search.experience
         return experience.at_keys(experience.by_note(amounts), self["key"])
-
-    def _match(self, reading: Reading) -> Match:
-        search, landmarks = self.search, self.search.spec.word_cosines
-        held = reading.held(self.places)
-        best = landmarks.shared_term_alone * held
-        echo: Floats = np.zeros(len(self), np.float32)
-        if search.index.vectors and search.words and reading.word_vectors is not None:
-            cosines, echo = search.words.matches(self["key"], reading.word_vectors)
-            both_have_vectors = np.outer(reading.word_vectors.any(axis=1), search.index.vectors.has(self.places))
-            best = np.where(both_have_vectors, np.maximum(cosines, landmarks.shared_term * held), best)
-        return Match(reading, reading.similarity(self.places), held, best, reading.shares @ best, echo)
 
 
 def _best_of(by_reading: list[Floats], least_spread: float) -> Floats:

@@ -5,10 +5,10 @@ from datetime import timedelta
 import apsw
 
 from salience.delivery.backlog import Backlog
-from salience.delivery.items import Verdict, leaving_out, on_notes, shown
+from salience.delivery.delivery import cools_down
+from salience.delivery.items import Verdict, fingerprint_of, leaving_out, shown
 from salience.delivery.moment import Moment
 from salience.engine import Engine
-from salience.notes.sql import Note
 from salience.store.rows import pairs
 from salience.store.times import stamp
 
@@ -16,13 +16,15 @@ from salience.store.times import stamp
 def without_repeats(engine: Engine, moment: Moment, verdicts: list[Verdict]) -> list[Verdict]:
     """Leave out what this session was given too recently. It follows the limit, so no weaker item moves up."""
     period = timedelta(minutes=engine.settings.cooldown.minutes)
-    if moment.session_id is None or not period:
+    if moment.session_id is None or not period or not shown(verdicts):
         return verdicts
     since = stamp(moment.now - period)
     cooling = {fingerprint for fingerprint, at in _injected_at(engine, moment).items() if at > since}
-    return leaving_out(
-        verdicts, "cooldown", lambda each: isinstance(each.item, Note) and each.item.fingerprint in cooling
-    )
+
+    def is_repeat(verdict: Verdict) -> bool:
+        return cools_down(verdict.item, moment) and fingerprint_of(verdict.item) in cooling and not verdict.holds
+
+    return leaving_out(verdicts, "cooldown", is_repeat)
 
 
 def clear(db: apsw.Connection, agent_id: str, session_id: str) -> int:
@@ -30,7 +32,7 @@ def clear(db: apsw.Connection, agent_id: str, session_id: str) -> int:
     return db.changes()
 
 
-def _injected_at(engine: Engine, moment: Moment) -> dict[int, str]:
+def _injected_at(engine: Engine, moment: Moment) -> dict[int | None, str]:
     """By fingerprint, so that copies share a cooldown."""
     injected_at = pairs(
         engine.store.db,
@@ -38,6 +40,6 @@ def _injected_at(engine: Engine, moment: Moment) -> dict[int, str]:
         {"agent": moment.agent_id, "session": moment.session_id},
     )
     for delivery in engine.part(Backlog).of_session(moment):
-        for note, _ in on_notes(shown(delivery.verdicts)):
-            injected_at[note.fingerprint] = stamp(delivery.moment.now)
+        for item in delivery.cooling:
+            injected_at[fingerprint_of(item)] = stamp(delivery.moment.now)
     return injected_at

@@ -3,9 +3,11 @@
 from msgspec import Struct
 
 from salience.arrays import Floats
-from salience.delivery.items import Verdict
+from salience.delivery.items import Item, Verdict, shown
 from salience.delivery.model import Features
 from salience.delivery.moment import Moment
+from salience.notes.sql import Note
+from salience_protocol.knowledge import Chunk
 
 
 class Basis(Struct, frozen=True):
@@ -33,3 +35,17 @@ class Delivery(Struct, frozen=True):
     embedder: str | None = None
     vector: Floats | None = None  # The moment's.
     recall_id: str = ""  # The log gives it one.
+
+    @property
+    def cooling(self) -> list[Item]:
+        """What starts a cooldown: the notes that are shown, and the chunks that came unasked."""
+        items = [verdict.item for verdict in shown(self.verdicts)]
+        return [item for item in items if cools_down(item, self.moment)]
+
+    @property
+    def holds(self) -> bool:
+        return any(verdict.holds for verdict in self.verdicts)
+
+
+def cools_down(item: Item, moment: Moment) -> bool:
+    return isinstance(item, Note) or (isinstance(item, Chunk) and moment.offers_documents)

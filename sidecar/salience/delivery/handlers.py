@@ -1,10 +1,13 @@
 """The methods on the path. Each turns its params into a moment, and the delivery into its result."""
 
+from itertools import groupby
+
 from msgspec import UNSET
 
-from salience.delivery import block, budget, chunks, cooldown, log
+from salience.delivery import actions, block, budget, chunks, cooldown
 from salience.delivery.backlog import Backlog
-from salience.delivery.items import Given, Item, kind_of, name_of, on_notes, shown
+from salience.delivery.delivery import Delivery
+from salience.delivery.items import Given, Item, Verdict, kind_of, name_of, on_chunks, on_notes, shown
 from salience.delivery.moment import NO_BUDGET, Moment
 from salience.delivery.path import deliver
 from salience.delivery.predictions import COMPONENTS
@@ -13,45 +16,100 @@ from salience.documents.search import search_warnings
 from salience.engine import Engine
 from salience.search.query import QUERY_END_BYTES, Query
 from salience.settings import Profile
+from salience.text import globs
 from salience.text.words import ends
 from salience_protocol.anticipation import Prediction, Predictions, PredictionsParams
-from salience_protocol.common import count_tokens
+from salience_protocol.common import MAX_ITEMS, count_tokens
+from salience_protocol.errors import BadParams
 from salience_protocol.knowledge import (
     AssembleContextParams,
     AssembledContext,
-    Chunk,
     SearchParams,
     SearchResult,
     Section,
 )
 from salience_protocol.recall import (
     Dropped,
-    ListRecallsParams,
-    LoggedRecalls,
     Recalled,
     RecallParams,
     RecallResult,
     ResetSessionParams,
     ResetSessionResult,
+    StartSessionParams,
 )
+
+_CORE_TOO_LONG = "This is too long to be given here. Read {path} before you start."
+_TOKENS_KEPT_FOR_NOTES = 500
 
 
 def recall(engine: Engine, params: RecallParams) -> RecallResult:
-    """Find the memories that belong in the context for a prompt. It gives none where none fits."""
-    text = _as_read(params.query)
-    moment = Moment(
-        kind="prompt" if text else "start",
+    """Find the memories that belong in the context for a prompt or an action. It gives none where none fits."""
+    return _as_recall(deliver(engine, moment_of(params)), explain=params.explain)
+
+
+def moment_of(params: RecallParams) -> Moment:
+    if params.action and params.query is not None:
+        raise BadParams("action: give either it or query")
+    action = params.action and actions.from_the_root(params.action, params.project)
+    text = actions.searched_text(action) if action else _as_read(params.query)
+    return Moment(
+        kind=action.kind if action else "prompt" if text else "start",
         agent_id=params.agent_id,
         now=params.now,
         text=text,
+        action=action,
         project=params.project,
         session_id=params.session_id or None,
         limit=params.limit,
         max_tokens=params.max_tokens,
         is_gated=params.gate,
         with_simulated=params.include_simulated,
+        explain_ids=params.explain_ids,
+        offers_documents=params.documents,
     )
-    delivery = deliver(engine, moment)
+
+
+def start_session(engine: Engine, params: StartSessionParams) -> RecallResult:
+    """Give an agent its opening: pins, constraints, core sources, and a small store whole or a large one by use."""
+    try:
+        globs.matches(params.loaded_files, "any")
+    except globs.BadGlob as error:
+        raise BadParams(f"loaded_files: {error}") from None
+    moment = Moment(
+        kind="delegation" if params.subagent else "opening",
+        agent_id=params.agent_id,
+        now=params.now,
+        project=params.project,
+        session_id=params.session_id or None,
+        limit=MAX_ITEMS,
+        max_tokens=params.max_tokens,
+        is_gated=False,
+        loaded_files=params.loaded_files,
+    )
+    core = [] if params.subagent else _core_within(engine, moment, params.max_tokens - _TOKENS_KEPT_FOR_NOTES)
+    return _as_recall(deliver(engine, moment, core), explain=False)
+
+
+def _core_within(engine: Engine, moment: Moment, max_tokens: int) -> list[Given]:
+    """An agent's hook may carry less than the core's cap. A file that does not fit is pointed to instead."""
+    size, core = block.Size("xml"), []
+    for file in sql.core_files(engine.store.db, moment.agent_id, moment.project):
+        if globs.matches(moment.loaded_files, file.path.lstrip("/")):
+            continue
+        item = Given("core", file.source, file.text)
+        if size.plus(item).tokens > max_tokens:
+            item = Given("core", file.source, _CORE_TOO_LONG.format(path=file.path))
+        size = size.plus(item)
+        core.append(item)
+    return core
+
+
+def _as_recall(delivery: Delivery, *, explain: bool) -> RecallResult:
+    asked_about = set(delivery.moment.explain_ids)
+
+    def is_listed(item_id: str, verdict: Verdict) -> bool:
+        return explain or item_id in asked_about or (verdict.leads and verdict.reason == "budget")
+
     memories = [
         Recalled(
             id=note.id,
@@ -59,18 +117,25 @@ def recall(engine: Engine, params: RecallParams) -> RecallResult:
             score=verdict.score,
             source=verdict.source,
             simulated=note.is_simulated,
-            why=verdict.why if params.explain else UNSET,
-            confidence=verdict.confidence if params.explain and verdict.confidence is not None else UNSET,
+            why=verdict.why if explain else UNSET,
+            confidence=verdict.confidence if explain and verdict.confidence is not None else UNSET,
         )
         for note, verdict in on_notes(shown(delivery.verdicts))
     ]
-    dropped = [
-        Dropped(note.id, verdict.reason, verdict.confidence)
-        for note, verdict in on_notes(delivery.verdicts)
-        if verdict.reason and (params.explain or (verdict.leads and verdict.reason == "budget"))
-    ]
+    judged = [(verdict.item.id, verdict) for verdict in delivery.verdicts if not isinstance(verdict.item, Given)]
+    dropped = [Dropped(id, each.reason, each.confidence) for id, each in judged if each.reason and is_listed(id, each)]
+    known = {id for id, _ in judged}
+    dropped += [Dropped(id, "unknown") for id in dict.fromkeys(delivery.moment.explain_ids) if id not in known]
     written = block.write((verdict.item for verdict in shown(delivery.verdicts)), "xml", delivery.recall_id)
-    return RecallResult(delivery.recall_id, memories, written, count_tokens(written), dropped)
+    return RecallResult(
+        recall_id=delivery.recall_id,
+        memories=memories,
+        text=written,
+        tokens=count_tokens(written),
+        dropped=dropped,
+        hold=delivery.holds,
+        chunks=[chunk for chunk, _ in on_chunks(shown(delivery.verdicts))],
+    )
 
 
 def update_predictions(engine: Engine, params: PredictionsParams) -> Predictions:
@@ -105,11 +170,11 @@ def assemble_context(engine: Engine, params: AssembleContextParams) -> Assembled
         project=params.project,
         session_id=params.session_id or None,
         max_tokens=params.max_tokens,
-        documents=limits,
+        searches_documents=limits,
         domains=params.domains,
     )
-    core = sql.core_texts(engine.store.db, params.agent_id)
-    given = [Given("core", name, "\n\n".join(texts)) for name, texts in core.items()]
+    by_source = groupby(sql.core_files(engine.store.db, params.agent_id, params.project), lambda file: file.source)
+    given = [Given("core", name, "\n\n".join(file.text for file in files)) for name, files in by_source]
     if params.signals.strip():
         given.append(Given("signals", "signals", params.signals))
     given += [Given("skill", skill.name, skill.text) for skill in params.skills]
@@ -136,18 +201,13 @@ def search_knowledge(engine: Engine, params: SearchParams) -> SearchResult:
     """Search the project's indexed documents, and give the best excerpts within a token budget."""
     given = Profile(params.limit, params.min_similarity, params.max_tokens)
     limits = profiles.resolve(engine.settings, params.provider, given)
-    moment = Moment(kind="prompt", agent_id=params.agent_id, now=params.now, domains=params.domains)
-    verdicts = chunks.judge(engine, moment, Query(params.query, engine.embedder), limits, with_core=True)
-    found = [verdict.item for verdict in verdicts if isinstance(verdict.item, Chunk)]
+    moment = Moment(
+        kind="prompt", agent_id=params.agent_id, now=params.now, project=params.project, domains=params.domains
+    )
+    verdicts = chunks.asked_for(engine, moment, Query(params.query, engine.embedder), limits, with_core=True)
+    found = [chunk for chunk, _ in on_chunks(verdicts)]
     written = block.write(found, limits.markup)
     return SearchResult(found, written, count_tokens(written), search_warnings(engine))
-
-
-def list_recalls(engine: Engine, params: ListRecallsParams) -> LoggedRecalls:
-    """List what recent recalls injected and left out, and why, newest first."""
-    engine.part(Backlog).flush()
-    with engine.store.read() as db:
-        return LoggedRecalls(log.listing(db, params))
 
 
 def reset_session(engine: Engine, params: ResetSessionParams) -> ResetSessionResult:

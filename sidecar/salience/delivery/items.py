@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from salience.notes.sql import Note
+from salience.notes.sql import Note, fingerprint
 from salience_protocol.knowledge import Chunk, Kind
 
 
@@ -19,7 +19,10 @@ class Given(Struct, frozen=True):
 
 
 Item = Note | Chunk | Given
-Reason = Literal["gate", "limit", "cooldown", "budget"]
+# docs/protocol.md explains each. Those from `unrelated` on are given only for `explain_ids`.
+Reason = Literal[
+    "gate", "limit", "cooldown", "budget", "unrelated", "copy", "other_files", "scope", "superseded", "simulated"
+]
 
 
 class Verdict(Struct, frozen=True):
@@ -32,6 +35,7 @@ class Verdict(Struct, frozen=True):
     score: float = 0.0
     why: dict[str, float] = {}  # The named parts of the score.
     confidence: float | None = None  # The gate's, where it was asked.
+    holds: bool = False  # It is a guard, and stops this action.
 
 
 def kind_of(item: Item) -> Kind:
@@ -54,12 +58,26 @@ def name_of(item: Item) -> str:
             return item.name
 
 
+def fingerprint_of(item: Item) -> int | None:
+    """What its cooldown goes by. Copies of a note share one."""
+    match item:
+        case Note():
+            return item.fingerprint
+        case Chunk():
+            return fingerprint(item.id)
+    return None
+
+
 def shown(verdicts: Iterable[Verdict]) -> list[Verdict]:
     return [verdict for verdict in verdicts if verdict.reason is None]
 
 
 def on_notes(verdicts: Iterable[Verdict]) -> list[tuple[Note, Verdict]]:
     return [(verdict.item, verdict) for verdict in verdicts if isinstance(verdict.item, Note)]
+
+
+def on_chunks(verdicts: Iterable[Verdict]) -> list[tuple[Chunk, Verdict]]:
+    return [(verdict.item, verdict) for verdict in verdicts if isinstance(verdict.item, Chunk)]
 
 
 def leaving_out(verdicts: Iterable[Verdict], reason: Reason, applies: Callable[[Verdict], bool]) -> list[Verdict]:

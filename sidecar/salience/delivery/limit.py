@@ -6,7 +6,7 @@ from salience.arrays import Floats, Mask
 from salience.delivery.candidates import Candidates
 from salience.delivery.items import Reason, Verdict
 from salience.delivery.ranking import Ranking
-from salience.notes.sql import notes_by_key
+from salience.notes.sql import keys_by_id, notes_by_key
 
 _NEAR_MISSES = 3  # Of the gate, and as many of the limit.
 
@@ -18,14 +18,20 @@ def within_limit(candidates: Candidates, ranking: Ranking, passes: Mask, confide
     if confidence is not None:
         failing = failing[np.argsort(-confidence[failing], kind="stable")]
 
-    # Leaders come on top of a text's limit. At the start of a session they count towards it.
+    # Leaders come on top of the limit, except where a recall has no text.
     moment = candidates.search.moment
-    room = moment.limit if moment.text else max(0, moment.limit - len(leaders))
+    room = max(0, moment.limit - len(leaders)) if moment.kind == "start" else moment.limit
     reasons: dict[int, Reason | None] = dict.fromkeys([*leaders.tolist(), *passing[:room].tolist()])
     reasons |= dict.fromkeys(passing[room : room + _NEAR_MISSES].tolist(), "limit")
     reasons |= dict.fromkeys(failing[:_NEAR_MISSES].tolist(), "gate")
 
     keys = candidates["key"].tolist()
+    if moment.explain_ids:
+        asked_about = set(keys_by_id(candidates.search.db, moment.agent_id, moment.explain_ids).values())
+        for row in others.tolist():
+            if keys[row] in asked_about:
+                reasons.setdefault(row, "limit" if passes[row] else "gate")
+
     notes = notes_by_key(candidates.search.db, [keys[row] for row in reasons])
     return [
         Verdict(

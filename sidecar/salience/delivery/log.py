@@ -1,26 +1,33 @@
-"""The log of deliveries, in SQL. The wire calls each one a recall."""
+"""Writing deliveries to the log. The wire calls each one a recall."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 import apsw
+import msgspec
 import orjson
-from msgspec.structs import asdict, replace
 
+from salience.delivery import actions
 from salience.delivery.delivery import Delivery
-from salience.delivery.items import on_notes, shown
+from salience.delivery.items import fingerprint_of, on_chunks, on_notes, shown
+from salience.notes.sql import Note
 from salience.store import vectors
 from salience.store.models import encode
-from salience.store.rows import insert_row, listed, select
-from salience.store.times import on_the_wire, stamp
-from salience_protocol.recall import Dropped, ListRecallsParams, LoggedRecall, Shown
+from salience.store.rows import insert_row, listed
+from salience.store.times import stamp
 from salience_protocol.values import Instant
 
 _KEPT_WITHOUT_FEEDBACK = timedelta(days=30)
-_MOST_WITHOUT_FEEDBACK = 10_000
+_MOST_WITHOUT_FEEDBACK, _MOST_SILENT_ACTIONS = 10_000, 2000
 
 
 def insert(db: apsw.Connection, delivery: Delivery) -> None:
     moment = delivery.moment
+    is_silent_action = moment.action is not None and not (shown(delivery.verdicts) or delivery.holds)
+    number = db.execute(
+        "SELECT coalesce(max(number), 0) + 1 FROM recalls WHERE lesson IS NULL AND is_silent_action = ?",
+        (is_silent_action,),
+    ).get
     key = insert_row(
         db,
         "recalls",
@@ -31,22 +38,38 @@ def insert(db: apsw.Connection, delivery: Delivery) -> None:
         session_id=moment.session_id,
         embedder=delivery.embedder,
         vector=None if delivery.vector is None else vectors.pack(delivery.vector),
-        query=moment.text or None,
+        query=moment.text if moment.kind == "prompt" else None,
+        action=moment.action and msgspec.json.encode(actions.as_logged(moment.action)).decode(),
+        is_silent_action=is_silent_action,
+        number=number,
         ranking=encode(delivery.basis),
     )
-    _insert_verdicts(db, key, delivery)
+    _insert_notes(db, key, delivery)
+    _insert_chunks(db, key, delivery)
     if moment.session_id is not None:
         _start_cooldowns(db, key, delivery)
-    expired_at = stamp(min(moment.now, Instant.current()) - _KEPT_WITHOUT_FEEDBACK)
+        _insert_holds(db, key, delivery)
     db.execute(
         """DELETE FROM recalls WHERE agent_id = :agent AND lesson IS NULL AND created_at < :expired_at;
-        DELETE FROM recalls WHERE lesson IS NULL AND key <= :pushed_out""",
-        {"agent": moment.agent_id, "expired_at": expired_at, "pushed_out": key - _MOST_WITHOUT_FEEDBACK},
+        DELETE FROM recalls WHERE lesson IS NULL AND is_silent_action = :is_silent_action AND number <= :pushed_out""",
+        {
+            "agent": moment.agent_id,
+            "expired_at": stamp(min(moment.now, Instant.current()) - _KEPT_WITHOUT_FEEDBACK),
+            "is_silent_action": is_silent_action,
+            "pushed_out": number - (_MOST_SILENT_ACTIONS if is_silent_action else _MOST_WITHOUT_FEEDBACK),
+        },
     )
 
 
-def _insert_verdicts(db: apsw.Connection, recall: int, delivery: Delivery) -> None:
-    # By SELECT, since a note may have been forgotten while the delivery waited for the lock.
+def erase(db: apsw.Connection, agent_id: str, recall_ids: Iterable[str]) -> int:
+    """With their cooldowns and holds."""
+    sql = "DELETE FROM recalls WHERE id IN (SELECT value FROM json_each(?)) AND +agent_id = ?"
+    db.execute(sql, (listed(recall_ids), agent_id))
+    return db.changes()
+
+
+def _insert_notes(db: apsw.Connection, recall: int, delivery: Delivery) -> None:
+    # By SELECT, here and below, since a note may have been forgotten while the delivery waited for the lock.
     db.executemany(
         """INSERT INTO recall_memories (recall, place, memory, score, confidence, reason, why)
         SELECT :recall, :place, key, :score, :confidence, :reason, :why FROM memories WHERE key = :note""",
@@ -65,44 +88,43 @@ def _insert_verdicts(db: apsw.Connection, recall: int, delivery: Delivery) -> No
     )
 
 
+def _insert_chunks(db: apsw.Connection, recall: int, delivery: Delivery) -> None:
+    for place, (chunk, verdict) in enumerate(on_chunks(delivery.verdicts)):
+        insert_row(
+            db,
+            "recall_chunks",
+            recall=recall,
+            place=place,
+            id=chunk.id,
+            path=chunk.path,
+            first_line=chunk.lines[0],
+            last_line=chunk.lines[1],
+            score=chunk.score,
+            confidence=verdict.confidence,
+            reason=verdict.reason,
+        )
+
+
 def _start_cooldowns(db: apsw.Connection, recall: int, delivery: Delivery) -> None:
     moment = delivery.moment
     common = {"agent": moment.agent_id, "session": moment.session_id, "recall": recall, "now": stamp(moment.now)}
     db.executemany(
         """INSERT OR REPLACE INTO injections (agent_id, session_id, fingerprint, memory, recall, created_at)
-        SELECT :agent, :session, :fingerprint, key, :recall, :now FROM memories WHERE key = :note""",
+        SELECT :agent, :session, :fingerprint, :note, :recall, :now
+        WHERE :note IS NULL OR EXISTS (SELECT 1 FROM memories WHERE key = :note)""",
         [
-            common | {"note": note.key, "fingerprint": note.fingerprint}
-            for note, _ in on_notes(shown(delivery.verdicts))
+            common | {"fingerprint": fingerprint_of(item), "note": item.key if isinstance(item, Note) else None}
+            for item in delivery.cooling
         ],
     )
 
 
-def listing(db: apsw.Connection, params: ListRecallsParams) -> list[LoggedRecall]:
-    items = select(
-        db,
-        LoggedRecall,
-        """SELECT id AS recall_id, created_at, query, project, session_id FROM recalls WHERE agent_id = :agent_id
-        AND (:recall_id IS NULL OR id = :recall_id) AND (:project IS NULL OR coalesce(project, '') = :project)
-        AND (:session_id IS NULL OR session_id = :session_id) ORDER BY created_at DESC, key DESC LIMIT :limit""",
-        asdict(params),
+def _insert_holds(db: apsw.Connection, recall: int, delivery: Delivery) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO holds (session_id, recall, memory) SELECT ?, ?, key FROM memories WHERE key = ?",
+        [
+            (delivery.moment.session_id, recall, note.key)
+            for note, verdict in on_notes(delivery.verdicts)
+            if verdict.holds
+        ],
     )
-    by_id = {item.recall_id: item for item in items}
-    for recall_id, memory_id, score, confidence, reason, why in db.execute(
-        """SELECT r.id, m.id, score, confidence, reason, why
-        FROM recalls AS r JOIN recall_memories ON recall = r.key JOIN memories AS m ON m.key = memory
-        WHERE r.id IN (SELECT value FROM json_each(?)) ORDER BY place""",
-        (listed(by_id),),
-    ):
-        if reason:
-            by_id[recall_id].dropped.append(Dropped(memory_id, reason, confidence))
-        else:
-            by_id[recall_id].memories.append(Shown(memory_id, score, orjson.loads(why)))
-    for recall_id, memory_id, field in db.execute(
-        """SELECT r.id, m.id, iif(weak, 'used', iif(label > 0, 'useful', 'harmful'))
-        FROM recalls AS r JOIN labels ON recall = r.key JOIN memories AS m ON m.key = memory
-        WHERE r.id IN (SELECT value FROM json_each(?)) ORDER BY memory""",
-        (listed(by_id),),
-    ):
-        getattr(by_id[recall_id], field).append(memory_id)
-    return [replace(item, created_at=on_the_wire(item.created_at)) for item in items]

@@ -4,25 +4,28 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from salience.delivery import budget, chunks, cooldown, finders, gate, ranking
+from salience.delivery import absences, budget, chunks, cooldown, finders, gate, guards, ranking
 from salience.delivery.backlog import Backlog
 from salience.delivery.delivery import Delivery
 from salience.delivery.items import Given, Verdict
 from salience.delivery.limit import within_limit
 from salience.delivery.model import RecallModels
 from salience.delivery.moment import Moment
-from salience.delivery.search import searching
+from salience.delivery.search import query_for, searching
 from salience.engine import Engine
 from salience.search.query import Query
 
 
 def deliver(engine: Engine, moment: Moment, given: Sequence[Given] = ()) -> Delivery:
     """`given` are items that need no finding, and share the budget."""
-    query = Query(moment.text, engine.embedder) if moment.text else None
+    query = query_for(engine, moment)
     delivery = _judge_notes(engine, moment, query)
-    verdicts = [*delivery.verdicts, *map(Verdict, given)]
-    if query and moment.documents:
-        verdicts += chunks.judge(engine, moment, query, moment.documents)
+    verdicts = [*map(Verdict, given), *delivery.verdicts]
+    if query and moment.searches_documents:
+        verdicts += chunks.asked_for(engine, moment, query, moment.searches_documents)
+    if query and moment.offers_documents:
+        verdicts += chunks.offered(engine, moment, query)
+    verdicts = guards.with_holds(engine, moment, verdicts)
     verdicts = cooldown.without_repeats(engine, moment, verdicts)
     verdicts = budget.for_moment(moment, verdicts)
     return engine.part(Backlog).add(replace(delivery, verdicts=verdicts))
@@ -35,4 +38,5 @@ def _judge_notes(engine: Engine, moment: Moment, query: Query | None) -> Deliver
         ranked = ranking.rank(candidates, model)
         passes, confidence = gate.judge(candidates, ranked, model, engine.settings.gate.threshold)
         verdicts = within_limit(candidates, ranked, passes, confidence)
+        verdicts += absences.explained(search, verdicts)
         return Delivery(moment, verdicts, ranked.basis(candidates), search.embedder, search.vector)

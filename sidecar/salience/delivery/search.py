@@ -9,7 +9,8 @@ import apsw
 import numpy as np
 
 from salience.arrays import Floats, Ints, Mask, best_first
-from salience.delivery import focus, predictions
+from salience.delivery import actions, focus, predictions
+from salience.delivery.cues import Cues
 from salience.delivery.dates import named_period
 from salience.delivery.entities import named_entities
 from salience.delivery.experience import Experience, Experiences
@@ -17,13 +18,16 @@ from salience.delivery.focus import Focus
 from salience.delivery.moment import Moment
 from salience.embedding.spec import Spec
 from salience.engine import Engine
-from salience.notes.catalogue import NOTES, scope
+from salience.notes.catalogue import CUES, NOTES, scope
+from salience.notes.sql import from_json
 from salience.search.index import Index
 from salience.search.indexes import Indexes
 from salience.search.query import Query, Reading
 from salience.store.vectors import WordVectors
+from salience.text import globs
 
-_KEYWORD_HITS, _MEANING_HITS = 40, 20
+# Actions are many, and seldom need anything, so fewer notes are weighed for them.
+_KEYWORD_HITS, _MEANING_HITS = {"prompt": 40, "action": 10}, {"prompt": 20, "action": 14}
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Search:
     embedder: str | None
     words: WordVectors | None
     experience: Experience
+    cues: Cues | None  # None where there is no cue, or no text to hold them against.
 
     @property
     def whole(self) -> Reading:
@@ -49,12 +54,12 @@ class Search:
     @cached_property
     def keyword_hits(self) -> list[Ints]:
         """For each reading, best first."""
-        count = max(self.moment.limit, _KEYWORD_HITS)
+        count = max(self.moment.limit, _KEYWORD_HITS[self.moment.manner])
         return [reading.by_keywords(self.visible, count) for reading in self.readings]
 
     @property
     def meaning_hits_wanted(self) -> int:
-        return max(self.moment.limit, _MEANING_HITS)
+        return max(self.moment.limit, _MEANING_HITS[self.moment.manner])
 
     @cached_property
     def meaning_hits(self) -> list[Ints]:
@@ -64,12 +69,13 @@ class Search:
     @cached_property
     def entities(self) -> list[int]:
         """The codes of those that the text names."""
-        return named_entities(self.index, self.whole.text) if self.readings else []
+        is_asked = self.readings and self.moment.action is None
+        return named_entities(self.index, self.whole.text) if is_asked else []
 
     @cached_property
     def period_s(self) -> tuple[float, float] | None:
         """The start and end of the period that the text names."""
-        period = named_period(self.whole.text, self.moment.now)
+        period = None if self.moment.action else named_period(self.whole.text, self.moment.now)
         return period and (period[0].timestamp(), period[1].timestamp())
 
     @cached_property
@@ -99,12 +105,17 @@ class Search:
         return focus.load(self.db, moment.agent_id, moment.session_id, self.embedder, moment.now)
 
 
+def query_for(engine: Engine, moment: Moment) -> Query | None:
+    gist = actions.gist(moment.action) if moment.action else None
+    return Query(moment.text, engine.embedder, gist) if moment.text else None
+
+
 @contextmanager
 def searching(engine: Engine, moment: Moment, query: Query | None) -> Iterator[Search]:
     """The search lasts as long as its view of the store."""
-    with engine.part(Indexes).reading(NOTES, moment.agent_id) as (db, index):
-        visible = scope(index, moment.project, include_simulated=moment.with_simulated)
-        readings = query.read(db, index) if query and visible.any() else []
+    with engine.part(Indexes).reading_all([NOTES, CUES], moment.agent_id) as (db, (index, cue_index)):
+        visible = _in_scope(index, moment)
+        readings = query.read(db, index, cue_index) if query and visible.any() else []
         vectors = index.vectors if readings else None
         embedder = vectors.embedder if vectors else None
         yield Search(
@@ -115,6 +126,16 @@ def searching(engine: Engine, moment: Moment, query: Query | None) -> Iterator[S
             visible=visible,
             readings=readings,
             embedder=embedder,
-            words=WordVectors(db, vectors.embedder, vectors.width) if vectors else None,
+            words=WordVectors(db, vectors) if vectors else None,
+            cues=Cues(db, cue_index, index, readings) if readings and len(cue_index) else None,
             experience=engine.part(Experiences).of(db, moment.agent_id, embedder) if readings else Experience([]),
         )
+
+
+def _in_scope(index: Index, moment: Moment) -> Mask:
+    visible = scope(index, moment.project, include_simulated=moment.with_simulated)
+    if moment.action and (path := moment.action.path) is not None:
+        visible &= ~index.where("paths", lambda paths: not globs.matches(from_json(paths), path))
+    if moment.loaded_files:
+        visible &= ~index.where("origin", lambda origin: globs.matches(moment.loaded_files, origin.lstrip("/")))
+    return visible

@@ -1,6 +1,5 @@
 """Cutting a file into chunks that follow its sections."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -11,10 +10,6 @@ from salience.text.front_matter import split_front_matter
 
 _CHUNK_BYTES, _OVERLAP_BYTES = 4 * 300, 4 * 50
 _MARKDOWN_SUFFIXES = ".md", ".markdown", ".mdx"
-_RST_TITLE = re.compile(
-    r"(?:\A|(?<=\n\n))(?P<over>([^\w\s])\2{2,}\n)?(?P<title>.{1,200})\n(?P<mark>[^\w\s])(?P=mark){2,} *$",
-    re.MULTILINE,
-)
 
 
 class Piece(Struct):
@@ -44,7 +39,7 @@ def cut(text: str, suffix: str) -> list[Piece]:
     if is_markdown:
         titles = _markdown_titles(text[start:], line_starts[text.count("\n", 0, start) :])
     else:
-        titles = _rst_titles(text) if suffix.lower() == ".rst" else []
+        titles = _rst_titles(text, line_starts) if suffix.lower() == ".rst" else []
 
     pieces = []
     for heading, offset, body in _sections(text, start, titles):
@@ -69,13 +64,10 @@ def _markdown_titles(body: str, line_starts: list[int]) -> list[_Title]:
     ]
 
 
-def _rst_titles(text: str) -> list[_Title]:
-    """Levels go by the order in which each style of adornment first appears."""
-    levels: dict[tuple[str, bool], int] = {}
-    return [
-        _Title(*m.span(), levels.setdefault((m["mark"], bool(m["over"])), len(levels)), m["title"].strip())
-        for m in _RST_TITLE.finditer(text)
-    ]
+def _rst_titles(text: str, line_starts: list[int]) -> list[_Title]:
+    from salience.documents.rst import rst_titles
+
+    return [_Title(line_starts[each.start], line_starts[each.stop], each.level, each.text) for each in rst_titles(text)]
 
 
 def _sections(text: str, start: int, titles: list[_Title]) -> Iterator[tuple[str, int, str]]:

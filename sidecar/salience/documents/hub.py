@@ -47,7 +47,7 @@ class Hub(Part):
             self._failure = f"the hub at {address(self._url)} was left out: {reason}"
             return []
         self._failure = None
-        return [replace(chunk, layer="hub", tokens=count_tokens(chunk.text)) for chunk in chunks]
+        return [replace(chunk, layer="hub", id="", tokens=count_tokens(chunk.text)) for chunk in chunks]
 
     def warnings(self) -> list[str]:
         return [self._failure] if self._failure else []

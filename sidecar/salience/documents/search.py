@@ -13,7 +13,7 @@ from salience.arrays import Floats, Ints, Mask, best_first
 from salience.documents import sql
 from salience.documents.hub import Hub
 from salience.documents.profiles import Limits
-from salience.documents.sql import CHUNKS
+from salience.documents.sql import CHUNKS, Scope
 from salience.engine import Engine
 from salience.search.index import Index
 from salience.search.indexes import Indexes
@@ -31,21 +31,34 @@ _CANDIDATES = 100
 _MOST_FROM_A_HUB = 100
 
 
-def find(
-    engine: Engine, agent_id: str, query: Query, domains: list[str], limits: Limits, *, with_core: bool
-) -> list[Chunk]:
+def find(engine: Engine, scope: Scope, query: Query, limits: Limits) -> list[Chunk]:
     """Best first, from the local sources and from a hub."""
     hub = engine.part(Hub) if engine.settings.hub and query.model else None
-    with engine.part(Indexes).reading(CHUNKS, agent_id) as (db, index):
+    with engine.part(Indexes).reading(CHUNKS, scope.agent_id) as (db, index):
         readings = query.read(db, index)
         if hub and (vector := readings[0].vector) is not None:
             wanted = min(limits.limit, _MOST_FROM_A_HUB)
-            hub.ask(HubQuery(engine.embedder.label(), vectors.to_host(vector), domains, wanted))
-        visible = np.isin(index["source"], sql.serving_keys(db, agent_id, domains, None, with_core=with_core))
-        local = _ranked(db, index, readings, visible & index["alive"], limits)
+            hub.ask(HubQuery(engine.embedder.label(), vectors.to_host(vector), list(scope.domains), wanted))
+        local = _ranked(db, index, readings, in_scope(db, index, scope), limits)
         remote = [chunk for chunk in hub.answer() if chunk.score >= limits.min_similarity] if hub else []
         remote.sort(key=lambda chunk: -chunk.score)
         return list(islice(_distinct(merge(local, remote, key=lambda chunk: -chunk.score)), limits.limit))
+
+
+def in_scope(db: apsw.Connection, index: Index, scope: Scope) -> Mask:
+    visible: Mask = np.isin(index["source"], sql.serving_keys(db, scope)) & index["alive"]
+    return visible
+
+
+def candidates_for(reading: Reading, visible: Mask, count: int = _CANDIDATES) -> Ints:
+    return np.union1d(reading.by_keywords(visible, count), reading.by_meaning(visible, count))
+
+
+def scores_of(reading: Reading, places: Ints) -> Floats:
+    """The cosine, and a bonus by the share of the query's terms that a chunk holds."""
+    keywords = reading.bm25[places] / max(reading.idf.sum(), 1e-9)
+    scores: Floats = reading.similarity(places) + reading.spec.cosines.keyword_bonus * keywords
+    return scores
 
 
 def search_warnings(engine: Engine) -> list[str]:
@@ -63,8 +76,8 @@ def search_by_vector(engine: Engine, params: SearchByVectorParams) -> HubReply:
     vector = vectors.from_host([query.embedding], model.width, "embedding")[0]
     with engine.part(Indexes).reading(CHUNKS, params.agent_id) as (db, index):
         assert index.vectors
-        keys = sql.serving_keys(db, params.agent_id, query.domains, params.sources, with_core=True)
-        places = index.vectors.nearest(vector, np.isin(index["source"], keys) & index["alive"], _CANDIDATES)
+        scope = Scope(agent_id=params.agent_id, domains=query.domains, names=params.sources, with_core=True)
+        places = index.vectors.nearest(vector, in_scope(db, index, scope), _CANDIDATES)
         cosines = index.vectors.rows(places) @ vector
         chunks = list(islice(_without_overlaps(db, index, places, cosines, cosines), query.limit))
         roots = {source.name: Path(source.path).parent for source in sql.sources(db, params.agent_id)}
@@ -75,12 +88,9 @@ def _ranked(
     db: apsw.Connection, index: Index, readings: Sequence[Reading], visible: Mask, limits: Limits
 ) -> Iterator[Chunk]:
     count = max(_CANDIDATES, 3 * limits.limit)
-    places = np.unique(
-        np.concatenate([search(visible, count) for p in readings for search in (p.by_keywords, p.by_meaning)])
-    )
+    places = np.unique(np.concatenate([candidates_for(reading, visible, count) for reading in readings]))
     similarities = np.array([reading.similarity(places) for reading in readings])
-    keywords = np.array([reading.bm25[places] / max(reading.idf.sum(), 1e-9) for reading in readings])
-    scores = (similarities + readings[0].spec.cosines.keyword_bonus * keywords).max(axis=0)
+    scores = np.max([scores_of(reading, places) for reading in readings], axis=0)
 
     # An error code or a name has little meaning to the model, and is exactly what was asked for.
     whole, few = readings[0], max(2, int(visible.sum()) // 100)

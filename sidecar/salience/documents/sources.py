@@ -12,9 +12,9 @@ import apsw
 from msgspec.structs import replace
 
 from salience.documents import sql
-from salience.documents.chunking import cut
+from salience.documents.chunking import Piece, cut
 from salience.documents.sql import CHUNKS, StagedChunk
-from salience.documents.survey import File, Place, Survey, read, survey
+from salience.documents.survey import File, Place, Survey, has_moved, read, survey
 from salience.embedding.model import Model
 from salience.engine import Engine
 from salience.files import absolute
@@ -41,11 +41,12 @@ _CHUNKS_A_SLICE = 64
 
 
 def add_source(engine: Engine, params: AddSourceParams) -> Job[AddSourceResult]:
-    """Index a file or a folder. A source of the same name is replaced."""
+    """Index a file or a folder. A source of the given name, or without a name of the same path, is replaced."""
     path = absolute(params.path)
     if not (path.is_file() or path.is_dir()):
         raise BadParams(f"path: there is no file or folder at {path}")
-    place = Place(params.name or path.name, str(path), params.domain or None, params.layer)
+    name = params.name or _name_for(engine.store.db, params.agent_id, path)
+    place = Place(name, str(path), params.project or None, params.domain or None, params.layer)
     found = yield from _stage(engine, params.agent_id, place)
     with engine.store.write() as db:
         sql.switch(db, params.agent_id, place, found.kept)
@@ -59,6 +60,8 @@ def reindex(engine: Engine, params: ReindexParams) -> Job[ReindexResult]:
     """Bring one source, or all, up to date. Only changed files are embedded again."""
     db, agent_id = engine.store.db, params.agent_id
     sources = [_source(db, agent_id, params.name)] if params.name else sql.sources(db, agent_id)
+    moved = [source for source in sources if has_moved(_place(source), sql.known_files(db, agent_id, source.name))]
+    sources = [source for source in sources if source not in moved]
     surveys = []
     for source in sources:
         surveys.append((yield from _stage(engine, agent_id, _place(source))))
@@ -68,7 +71,7 @@ def reindex(engine: Engine, params: ReindexParams) -> Job[ReindexResult]:
                 sql.switch(db, agent_id, _place(source), found.kept)
         _check_core(sql.core_tokens(db, agent_id))
         chunks = sum(source.chunks for source in sql.sources(db, agent_id, params.name))
-    return ReindexResult(sum(found.changed for found in surveys), chunks)
+    return ReindexResult(sum(found.changed for found in surveys), chunks, list(map(_moved_warning, moved)))
 
 
 def list_sources(engine: Engine, params: Params) -> Sources:
@@ -103,6 +106,21 @@ def core_warnings(db: apsw.Connection, agent_id: str | None) -> list[str]:
     ]
 
 
+def _moved_warning(source: Source) -> str:
+    return (
+        f"the folder of the source {source.name!r}, {source.path}, has moved or is gone, and its index was kept; "
+        "index its new place under that name, or remove the source"
+    )
+
+
+def _name_for(db: apsw.Connection, agent_id: str, path: Path) -> str:
+    """The shortest end of the path that no other source goes by."""
+    if known := sql.names_by_path(db, agent_id).get(str(path)):
+        return known
+    endings = ["/".join(path.parts[-count:]) for count in range(1, len(path.parts))]
+    return next((name for name in endings if not sql.is_name_taken(db, agent_id, name)), str(path))
+
+
 def _source(db: apsw.Connection, agent_id: str, name: str) -> Source:
     if not (found := sql.sources(db, agent_id, name)):
         raise BadParams(f"name: there is no source {name!r}; list_sources gives the names")
@@ -110,15 +128,16 @@ def _source(db: apsw.Connection, agent_id: str, name: str) -> Source:
 
 
 def _place(source: Source) -> Place:
-    return Place(source.name, source.path, source.domain, source.layer)
+    return Place(source.name, source.path, source.project, source.domain, source.layer)
 
 
 def _with_staleness(engine: Engine, agent_id: str, source: Source) -> Source:
+    known = sql.known_files(engine.store.db, agent_id, source.name)
     try:
-        changed = survey(engine, _place(source), sql.known_files(engine.store.db, agent_id, source.name)).changed
+        changed = survey(engine, _place(source), known).changed
     except BadParams:  # It has grown past the limit on files, which `reindex` will say.
         changed = 1
-    return replace(source, stale=changed > 0)
+    return replace(source, stale=changed > 0, missing=has_moved(_place(source), known))
 
 
 def _check_core(tokens: int) -> None:
@@ -152,11 +171,16 @@ def _next_slice(
     chunks: list[StagedChunk] = []
     while waiting and len(chunks) + len(files) < 2 * _CHUNKS_A_SLICE:
         if file := read(waiting.popleft(), skipped):
-            pieces = cut(file.text, file.path.suffix)
-            files.append((file, [StagedChunk(p, indexed_terms(f"{p.heading}\n{p.text}"), None) for p in pieces]))
-            chunks += files[-1][1]
+            own = [_staged(file, piece) for piece in cut(file.text, file.path.suffix)]
+            files.append((file, own))
+            chunks += own
     if model:
-        texts = [f"{chunk.piece.heading}\n{chunk.piece.text}" for chunk in chunks]
+        texts = [chunk.indexed_text for chunk in chunks]
         for chunk, packed in zip(chunks, embed_for(CHUNKS, model, texts), strict=True):
             chunk.packed = packed
     return files
+
+
+def _staged(file: File, piece: Piece) -> StagedChunk:
+    indexed_text = f"{file.title}{piece.heading}\n{piece.text}"
+    return StagedChunk(piece, indexed_text, indexed_terms(indexed_text))

@@ -1,17 +1,18 @@
 """The queries of sources, their files and their chunks."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
 import apsw
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from salience.documents.chunking import Piece
 from salience.documents.survey import File, KnownFile, Place
 from salience.search.index import Corpus
 from salience.store import vectors
-from salience.store.rows import column, listed, select
+from salience.store.rows import column, insert_row, listed, pairs, select, upsert_row
 from salience.store.vectors import Packed
 from salience_protocol.common import count_tokens
 from salience_protocol.errors import WorkFailed
@@ -20,22 +21,36 @@ from salience_protocol.knowledge import Chunk, Source
 CHUNKS = Corpus(
     name="chunk",
     vector_table="chunk_embeddings",
-    keeps_word_vectors=False,
     keys_sql="SELECT c.key FROM chunks AS c JOIN source_files AS f ON f.key = file WHERE agent_id = :agent",
     rows_sql="""
         SELECT c.key, term_count, coalesce(source, 0), file, start, stop
         FROM chunks AS c JOIN source_files AS f ON f.key = file
         WHERE c.key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY c.key
     """,
-    texts_sql="SELECT key, heading || char(10) || text FROM chunks WHERE key IN (SELECT value FROM json_each(:keys))",
+    texts_sql="""
+        SELECT c.key, coalesce(title, '') || heading || char(10) || text
+        FROM chunks AS c JOIN source_files AS f ON f.key = file WHERE c.key IN (SELECT value FROM json_each(:keys))
+    """,
     columns={"source": np.int64, "file": np.int64, "start": np.int32, "stop": np.int32},
+)
+
+
+_SELECT_FILES = (
+    "SELECT key, path, digest, signature, core_text NOTNULL, source NOTNULL, title NOTNULL FROM source_files"
 )
 
 
 class StagedChunk(Struct):
     piece: Piece
+    indexed_text: str  # As `texts_sql` gives it.
     terms: list[str]
-    packed: Packed | None
+    packed: Packed | None = None
+
+
+class CoreFile(Struct):
+    source: str
+    path: str
+    text: str
 
 
 def sources(db: apsw.Connection, agent_id: str, name: str | None = None) -> list[Source]:
@@ -43,7 +58,7 @@ def sources(db: apsw.Connection, agent_id: str, name: str | None = None) -> list
     return select(
         db,
         Source,
-        """SELECT name, path, domain, layer, enabled, FALSE AS stale,
+        """SELECT name, path, project, domain, layer, enabled, FALSE AS stale,
             (SELECT count(*) FROM source_files WHERE source = s.key) AS files,
             (SELECT count(*) FROM source_files AS f JOIN chunks ON file = f.key WHERE source = s.key) AS chunks
         FROM sources AS s WHERE agent_id = :agent AND (:name IS NULL OR name = :name) ORDER BY key""",
@@ -51,34 +66,45 @@ def sources(db: apsw.Connection, agent_id: str, name: str | None = None) -> list
     )
 
 
-def serving_keys(
-    db: apsw.Connection,
-    agent_id: str,
-    domains: Sequence[str],
-    names: Sequence[str] | None,
-    *,
-    with_core: bool,
-) -> list[int]:
+class Scope(Struct, frozen=True, kw_only=True):
+    """Which sources a search sees."""
+
+    agent_id: str
+    project: str | None = None
+    domains: Sequence[str] = ()
+    names: Sequence[str] | None = None
+    with_core: bool = False
+
+
+_IN_PROJECT = "(:project IS NULL OR project IS NULL OR project = :project)"
+
+
+def serving_keys(db: apsw.Connection, scope: Scope) -> list[int]:
     return column(
         db,
-        """SELECT key FROM sources WHERE agent_id = :agent AND enabled AND (:with_core OR layer != 'core')
+        f"""SELECT key FROM sources WHERE agent_id = :agent_id AND enabled AND {_IN_PROJECT}
+        AND (:with_core OR layer != 'core')
         AND (:domains = '[]' OR domain IN (SELECT value FROM json_each(:domains)))
         AND (:names IS NULL OR name IN (SELECT value FROM json_each(:names)))""",
-        {
-            "agent": agent_id,
-            "with_core": with_core,
-            "domains": listed(domains),
-            "names": None if names is None else listed(names),
-        },
+        asdict(scope)
+        | {"domains": listed(scope.domains), "names": None if scope.names is None else listed(scope.names)},
     )
+
+
+def names_by_path(db: apsw.Connection, agent_id: str) -> dict[str, str]:
+    return pairs(db, "SELECT path, name FROM sources WHERE agent_id = :agent ORDER BY key DESC", {"agent": agent_id})
+
+
+def is_name_taken(db: apsw.Connection, agent_id: str, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM sources WHERE agent_id = ? AND name = ?", (agent_id, name)).get)
+
+
+def known_file(db: apsw.Connection, key: int) -> KnownFile:
+    return KnownFile(*db.execute(f"{_SELECT_FILES} WHERE key = ?", (key,)).get)
 
 
 def known_files(db: apsw.Connection, agent_id: str, name: str) -> list[KnownFile]:
-    rows = db.execute(
-        """SELECT key, path, digest, signature, core_text NOTNULL, source NOTNULL FROM source_files
-        WHERE agent_id = ? AND source_name = ?""",
-        (agent_id, name),
-    )
+    rows = db.execute(f"{_SELECT_FILES} WHERE agent_id = ? AND source_name = ?", (agent_id, name))
     return [KnownFile(*row) for row in rows]
 
 
@@ -88,18 +114,21 @@ def stage(
     """Store files that no search sees yet. Returns the signature of each by its key."""
     staged, terms = {}, []
     for file, chunks in files:
-        core_text = file.text if place.layer == "core" else None
-        db.execute(
-            "INSERT INTO source_files VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?)",
-            (agent_id, place.name, str(file.path), file.digest, file.signature, core_text),
+        file_key = insert_row(
+            db,
+            "source_files",
+            agent_id=agent_id,
+            source_name=place.name,
+            path=str(file.path),
+            title=file.title,
+            digest=file.digest,
+            signature=file.signature,
+            core_text=file.text if place.layer == "core" else None,
         )
-        staged[file_key := db.last_insert_rowid()] = file.signature
+        staged[file_key] = file.signature
         for chunk in chunks:
-            db.execute(
-                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (file_key, len(chunk.terms), *astuple(chunk.piece)),
-            )
-            terms.append((key := db.last_insert_rowid(), " ".join(chunk.terms)))
+            key = insert_row(db, "chunks", file=file_key, term_count=len(chunk.terms), **asdict(chunk.piece))
+            terms.append((key, " ".join(chunk.terms)))
             if chunk.packed:
                 vectors.save(db, CHUNKS.vector_table, key, chunk.packed)
     db.executemany("INSERT INTO chunk_terms (rowid, terms) VALUES (?, ?)", terms)
@@ -108,11 +137,7 @@ def stage(
 
 def switch(db: apsw.Connection, agent_id: str, place: Place, files: Mapping[int, str]) -> None:
     """Make `files` the source's index, and delete every other version."""
-    source = db.execute(
-        """INSERT INTO sources (agent_id, name, path, domain, layer) VALUES (:agent, :name, :path, :domain, :layer)
-        ON CONFLICT DO UPDATE SET path = :path, domain = :domain, layer = :layer RETURNING key""",
-        asdict(place) | {"agent": agent_id},
-    ).get
+    source = upsert_row(db, "sources", agent_id=agent_id, **asdict(place))
     db.execute(
         """DELETE FROM source_files
         WHERE agent_id = ? AND source_name = ? AND key NOT IN (SELECT value FROM json_each(?))""",
@@ -135,20 +160,24 @@ def remove(db: apsw.Connection, agent_id: str, name: str) -> None:
     db.execute("DELETE FROM sources WHERE agent_id = ? AND name = ?", (agent_id, name))
 
 
-def core_texts(db: apsw.Connection, agent_id: str) -> dict[str, list[str]]:
-    """The files of each core source that is turned on."""
-    texts: dict[str, list[str]] = {}
-    for name, text in db.execute(
-        """SELECT name, core_text FROM sources AS s JOIN source_files AS f ON source = s.key
-        WHERE s.agent_id = ? AND enabled AND layer = 'core' ORDER BY s.key, f.path""",
-        (agent_id,),
-    ):
-        texts.setdefault(name, []).append(text)
-    return texts
+def core_files(db: apsw.Connection, agent_id: str, project: str | None) -> list[CoreFile]:
+    """Of the core sources that are turned on."""
+    return select(
+        db,
+        CoreFile,
+        f"""SELECT name AS source, f.path, core_text AS text
+        FROM sources AS s JOIN source_files AS f ON f.source = s.key
+        WHERE s.agent_id = :agent AND enabled AND layer = 'core' AND {_IN_PROJECT} ORDER BY s.key, f.path""",
+        {"agent": agent_id, "project": project},
+    )
 
 
 def core_tokens(db: apsw.Connection, agent_id: str, without: str | None = None) -> int:
-    return sum(count_tokens(t) for name, texts in core_texts(db, agent_id).items() if name != without for t in texts)
+    """The most that any one project is given."""
+    sql = "SELECT DISTINCT coalesce(project, '') FROM sources WHERE agent_id = :agent AND layer = 'core'"
+    by_project = (core_files(db, agent_id, project) for project in column(db, sql, {"agent": agent_id}))
+    totals = (sum(count_tokens(file.text) for file in files if file.source != without) for files in by_project)
+    return max(totals, default=0)
 
 
 def agents_with_core(db: apsw.Connection) -> list[str]:
@@ -161,4 +190,5 @@ def chunk(db: apsw.Connection, key: int, score: float, similarity: float) -> Chu
         FROM chunks AS c JOIN source_files AS f ON f.key = file JOIN sources AS s ON s.key = source WHERE c.key = ?""",
         (key,),
     ).get
-    return Chunk(text, source, path, heading, (first, last), score, count_tokens(text), layer, similarity)
+    digest = hashlib.sha256(f"{path}\n{heading}\n{text}".encode()).hexdigest()
+    return Chunk(text, source, path, heading, (first, last), score, count_tokens(text), layer, similarity, digest[:10])

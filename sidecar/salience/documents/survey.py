@@ -1,18 +1,24 @@
 """What a source holds on disk, and how that differs from what is indexed."""
 
 import hashlib
+import os
+import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from salience.engine import Engine
-from salience.files import read_text
+from salience.files import read_text, signature_of
+from salience.text.front_matter import split_front_matter
 from salience_protocol.common import MAX_TEXT_BYTES, count_tokens
 from salience_protocol.errors import BadParams
 from salience_protocol.knowledge import Layer, Skipped
 
 _MOST_FILES = 50_000
+_LETTERS = re.compile(r"[^\W\d_]{2}")
+_TITLE_FIELD = re.compile(r"^title *[:=](.{1,200})", re.MULTILINE)
 
 
 class Place(Struct):
@@ -20,6 +26,7 @@ class Place(Struct):
 
     name: str
     path: str
+    project: str | None
     domain: str | None
     layer: Layer
 
@@ -31,13 +38,22 @@ class KnownFile(Struct):
     signature: str
     is_core: bool
     serves: bool  # Else a run that was cut short staged it.
+    has_title: bool  # Else it was indexed before titles were, and is due again.
 
 
-class File(Struct):
+class File(Struct, dict=True):
     path: Path
     text: str
     digest: str
     signature: str
+
+    @cached_property
+    def title(self) -> str:
+        """What goes before each chunk's heading in the index: the file's name, and the title in its front matter."""
+        has_a_name = _LETTERS.search(self.path.stem)  # One that is only a number says nothing.
+        titled = _TITLE_FIELD.search(split_front_matter(self.text)[0])
+        parts = [self.path.name if has_a_name else "", titled[1].strip("\"' ") if titled else ""]
+        return "".join(f"{part} > " for part in parts if part)
 
 
 class Survey(Struct):
@@ -48,16 +64,24 @@ class Survey(Struct):
     core_tokens: int = 0
 
 
-def _signature(path: Path) -> str:
-    status = path.stat()
-    return f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}"
+def is_as_indexed(known: KnownFile) -> bool:
+    path = Path(known.path)
+    if signature_of(path) == known.signature:
+        return True
+    file = read(path, [])
+    return file is not None and file.digest == known.digest
+
+
+def has_moved(place: Place, known: Sequence[KnownFile]) -> bool:
+    """Whether a folder is gone as a whole. That is likelier a move, or a disk that is away, than a deletion."""
+    return not Path(place.path).exists() and any(file.path != place.path for file in known)
 
 
 def read(path: Path, skipped: list[Skipped]) -> File | None:
     """The file, or None and a new entry in `skipped`."""
     try:
         str(path).encode()
-        signature = _signature(path)
+        signature = signature_of(path)
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise BadParams("is over 1 MiB; split it")
         text = read_text(path)
@@ -68,8 +92,12 @@ def read(path: Path, skipped: list[Skipped]) -> File | None:
         reason = f"cannot be read: {error.strerror}"
     except BadParams as error:
         reason = str(error).removeprefix(f"{path} ")
-    skipped.append(Skipped(str(path).encode(errors="replace").decode(), reason))
+    skipped.append(Skipped(_shown(path), reason))
     return None
+
+
+def _shown(path: Path) -> str:
+    return str(path).encode(errors="replace").decode()
 
 
 def survey(engine: Engine, place: Place, known: Sequence[KnownFile]) -> Survey:
@@ -82,16 +110,18 @@ def survey(engine: Engine, place: Place, known: Sequence[KnownFile]) -> Survey:
     present, unchanged = set(), 0
     for path in _files(engine, Path(place.path), found.skipped):
         engine.heed()
-        version = by_signature.get((str(path), signature := _signature(path))) if path.exists() else None
+        signature = signature_of(path)
+        version = by_signature.get((str(path), signature))
         if version is None:
             if (file := read(path, found.skipped)) is None:
                 continue
             version, signature = by_digest.get((str(path), file.digest)), file.signature
-            found.core_tokens += count_tokens(file.text) * is_core
+            found.core_tokens += count_tokens(file.text) if is_core else 0
         present.add(str(path))
-        if version:
+        if version and version.serves:
+            unchanged += 1
+        if version and version.has_title:
             found.kept[version.key] = signature
-            unchanged += version.serves
         else:
             found.to_index.append(path)
     found.changed = len(present | {file.path for file in known if file.serves}) - unchanged
@@ -102,7 +132,10 @@ def _files(engine: Engine, root: Path, skipped: list[Skipped]) -> list[Path]:
     """Links are left out: one that leads inside is a copy, and one that leads outside is not ours to read."""
     files = []
     for path in _walk(root, skipped) if root.is_dir() else [root]:
-        if path.is_file() and not path.is_symlink() and not engine.store.owns(path):
+        if path.is_symlink():
+            if not Path(os.path.realpath(path)).is_relative_to(root):
+                skipped.append(Skipped(_shown(path), "is a link that leads out of the source; add its target too"))
+        elif path.is_file() and not engine.store.owns(path):
             files.append(path)
         if len(files) > _MOST_FILES:
             raise BadParams(f"path: {root} holds over {_MOST_FILES:,} files; add its folders one by one")

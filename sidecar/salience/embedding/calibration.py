@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal, get_args
 
 import msgspec
 import numpy as np
@@ -10,6 +11,8 @@ from msgspec import Struct
 from salience.arrays import Floats
 from salience.files import read_text
 from salience_protocol.errors import BadParams
+
+Gate = Literal["prompt", "action", "words", "chunk", "chunk_words"]
 
 
 class Logistic(Struct, frozen=True):
@@ -25,8 +28,13 @@ class Logistic(Struct, frozen=True):
 
 
 class Calibration(Struct, frozen=True):
-    notes: Logistic
-    notes_by_words: Logistic
+    gates: dict[Gate, Logistic]
+    chore_direction: list[float] = []  # Prompts that lie along it ask for work, which no manual helps with.
+
+    def __post_init__(self) -> None:
+        for gate in get_args(Gate):
+            if gate not in self.gates or "bias" not in self.gates[gate].weights:
+                raise ValueError(f"the gate {gate!r} is missing, or its bias")
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -108,6 +108,7 @@ class Model:
         rows = [row_of.get(word, _NO_WORD) for word, count in folded for _ in range(count)]
         poolers = [self._pooler([_NO_WORD] * len(opening) + rows[span] + [_NO_WORD], len(words)) for span in spans]
 
+        @functools.cache
         def result() -> Embedding:
             sums = (pooler.astype(np.float32) @ run.result() for pooler, run in zip(poolers, runs, strict=True))
             pooled = unit(functools.reduce(np.add, sums))

@@ -26,6 +26,10 @@ class Cosines(Struct, frozen=True, forbid_unknown_fields=True):
     same_words: float  # Of two texts that share all their words. It stands in where there is no vector.
     version: float  # Above it, two notes on one point are versions of each other.
     near_copy: float
+    chance_closeness: float  # Of the closest note, where none is needed. Closeness is a cosine and a half.
+    lead_softness: float  # A note this much closer than another counts e times as much as a rival.
+    chance_chunk_score: float  # The same two, for the scores of chunks.
+    chunk_softness: float
     related: float  # Below it, two texts have nothing to do with each other.
     translation: float  # A model whose translations lie above it reads other languages.
     least_spread: float  # Differences smaller than this are noise.
@@ -37,6 +41,9 @@ class WordCosines(Struct, frozen=True, forbid_unknown_fields=True):
     """Landmarks among the cosines of single words."""
 
     chance: float  # A word's best match in an unrelated note.
+    chance_lead: float  # What an unrelated note's matches add up to, above that.
+    related: float  # From here up, two words bear on each other.
+    same_word: float  # From here up, two words are as good as the same.
     good_match: float
     weakness_slope: float  # How fast a match below `good_match` becomes one of chance.
     shared_term: float  # What a shared term counts for, beside its vector.

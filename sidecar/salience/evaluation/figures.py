@@ -50,7 +50,10 @@ def ndcg_of(trial: Trial, ranking: str) -> float:
 
 
 def gate_at(trials: Sequence[Trial], threshold: float) -> GateFigures:
-    cases = [(set(trial.ask.useful), trial.offered * (trial.confidence >= threshold)) for trial in trials]
+    cases = [
+        (set(trial.ask.useful), [id for id, confidence in trial.confidences.items() if confidence >= threshold])
+        for trial in trials
+    ]
     return GateFigures(
         threshold,
         precision=mean(memory in useful for useful, injected in cases for memory in injected),

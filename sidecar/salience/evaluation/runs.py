@@ -20,7 +20,7 @@ from salience.notes.sql import notes_by_key
 from salience.runtime.embedded import Embedded
 from salience.search.indexes import Indexes
 from salience.search.query import Query
-from salience.settings import GateSettings, Options
+from salience.settings import Options
 from salience_protocol.common import DEFAULT_AGENT
 from salience_protocol.values import format_time
 
@@ -35,8 +35,7 @@ class Trial(Struct):
     ask: Ask
     rankings: dict[str, list[str]] = {}
     scores: list[float] = []  # Of the ranking that learns.
-    offered: list[str] = []  # What the gate injects, if it speaks.
-    confidence: float = 0.0  # It speaks at any threshold up to this.
+    confidences: dict[str, float] = {}  # Of the likeliest notes. Each passes at any threshold up to its own.
 
 
 class Run(Struct):
@@ -63,11 +62,8 @@ def play(options: Options, stream: Stream, sessions: dict[str, list[str]] | None
     run = Run(stream.name, [Trial(ask) for ask in stream.asks])
     with scratch_sidecar(options) as sidecar:
         sidecar.call("embed_missing")  # Figures from keywords alone would mislead.
-        settings = sidecar.engine.settings
-        threshold, settings.gate = settings.gate.threshold, GateSettings(threshold=0)
         for trial in _trials(sidecar, stream, run, advance):
             _without_feedback(sidecar, trial)
-        settings.gate.threshold = threshold
         _in_sessions(sidecar, run, sessions or _sessions_of(stream))
     with scratch_sidecar(options) as sidecar:
         for trial in _trials(sidecar, stream, run, advance):
@@ -91,9 +87,9 @@ def _recall(sidecar: Embedded, ask: Ask, **params: Any) -> Any:
 
 
 def _without_feedback(sidecar: Embedded, trial: Trial) -> None:
-    gated = _recall(sidecar, trial.ask, explain=True)["memories"]
-    trial.offered = [memory["id"] for memory in gated]
-    trial.confidence = max((memory["confidence"] for memory in gated), default=0.0)
+    gated = _recall(sidecar, trial.ask, explain=True)
+    judged = [item for item in gated["memories"] + gated["dropped"] if item.get("confidence") is not None]
+    trial.confidences = {item["id"]: item["confidence"] for item in judged}
     if trial.ask.useful:
         trial.rankings["salience"] = [memory["id"] for memory in _recall(sidecar, trial.ask, **_UNGATED)["memories"]]
         trial.rankings |= sidecar.inspect(lambda engine: _plain_searches(engine, trial.ask))

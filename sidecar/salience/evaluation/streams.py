@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from salience.files import read_text
 from salience.importers.json_files import json_objects
@@ -22,10 +23,14 @@ class Remember(Struct):
     session: str | None = None
     entity: str | None = None
     tags: list[str] = []
+    cues: list[str] = []
+    paths: list[str] = []
+    commands: list[str] = []
 
     def as_memory(self) -> dict[str, Any]:
         own = {"id": self.id, "text": self.text, "entity": self.entity, "tags": self.tags}
-        return own | {"created_at": format_time(self.at), "session_id": self.session}
+        triggers = {"cues": self.cues, "paths": self.paths, "commands": self.commands}
+        return own | triggers | {"created_at": format_time(self.at), "session_id": self.session}
 
 
 class Forget(Struct):
@@ -41,6 +46,12 @@ class Ask(Struct):
     session: str | None = None
 
 
+class _Cued(Struct):
+    id: str
+    cues: list[str]
+
+
+T = TypeVar("T", bound=Struct)
 Event = Remember | Forget | Ask
 _KINDS: dict[str, type[Event]] = {"remember": Remember, "forget": Forget, "ask": Ask}
 
@@ -52,6 +63,18 @@ class Stream(Struct):
     @property
     def asks(self) -> list[Ask]:
         return [event for event in self.events if isinstance(event, Ask)]
+
+    @property
+    def notes(self) -> list[Remember]:
+        return [event for event in self.events if isinstance(event, Remember)]
+
+    def with_cues(self, path: Path) -> "Stream":
+        """From JSON Lines of `id` and `cues`."""
+        cues = {row.id: row.cues for row in read_rows(path, _Cued)}
+        return Stream(
+            self.name,
+            [replace(e, cues=cues.get(e.id, e.cues)) if isinstance(e, Remember) else e for e in self.events],
+        )
 
     def steps(self) -> Iterator[Ask | tuple[str, dict[str, Any]]]:
         """Each ask, and between them the calls that change the store."""
@@ -65,18 +88,24 @@ class Stream(Struct):
                 yield from (event for event in part if isinstance(event, Ask))
 
 
+def read_rows(path: Path, kind: type[T]) -> list[T]:
+    """From JSON Lines, or a JSON array."""
+    rows = []
+    for origin, row in json_objects(read_text(path), path.name, kind.__struct_fields__):
+        try:
+            rows.append(convert(row, kind))
+        except BadParams as error:
+            raise BadParams(f"{origin}: {error}") from None
+    return rows
+
+
 def read_stream(path: Path) -> Stream:
     events: list[Event] = []
-    for origin, row in json_objects(
-        read_text(path), path.name, ["op", "id", "text", "at", "useful", "session", "entity", "tags"]
-    ):
+    for origin, row in json_objects(read_text(path), path.name, ["op", "useful", *Remember.__struct_fields__]):
         try:
             if (kind := _KINDS.get(str(row.get("op")).strip().lower())) is None:
                 raise BadParams(f"op: expected one of {', '.join(_KINDS)}")
             events.append(convert(row, kind))
         except BadParams as error:
             raise BadParams(f"{origin}: {error}") from None
-    stream = Stream(path.stem, events)
-    if not stream.asks:
-        raise BadParams(f"{path.name} holds no ask, so there is nothing to measure")
-    return stream
+    return Stream(path.stem, events)

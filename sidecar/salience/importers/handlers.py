@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from salience.engine import Engine
 from salience.files import absolute
-from salience.importers.incoming import Incoming, Origin
+from salience.importers.incoming import Incoming, Input
 from salience.importers.kinds import read_notes
 from salience.notes import sql, writing
-from salience.notes.catalogue import NOTES, SUPERSEDED
+from salience.notes.catalogue import CUES, NOTES, SUPERSEDED
+from salience.notes.checks import check
 from salience.rpc.jobs import Job, offload
 from salience.search.indexes import Indexes
 from salience_protocol.common import MAX_NAME_BYTES, MAX_TEXT_BYTES
@@ -23,9 +24,9 @@ def import_memories(engine: Engine, params: ImportParams) -> Job[ImportResult]:
     path, warnings = absolute(params.path), list[str]()
     if engine.store.owns(path):
         raise BadParams(f"path: {path} is the store itself")
-    origin = Origin(path, params.agent_id, params.project, warnings)
+    given = Input(path, params.agent_id, params.project, warnings)
     by_agent: defaultdict[str, list[Incoming]] = defaultdict(list)
-    for item in (yield from offload(lambda: read_notes(origin))):
+    for item in (yield from offload(lambda: read_notes(given))):
         if len(item.memory.text.encode()) > MAX_TEXT_BYTES or len((item.memory.entity or "").encode()) > MAX_NAME_BYTES:
             raise BadParams(f"{item.where}: the text is over 1 MiB, or its heading over 1 KiB; split it")
         by_agent[params.agent_id if item.memory.agent_id is None else item.memory.agent_id].append(item)
@@ -35,7 +36,8 @@ def import_memories(engine: Engine, params: ImportParams) -> Job[ImportResult]:
         ids = {(agent, id) for agent, items in by_agent.items() for id in _write(engine, db, agent, items, params)}
     # The texts are safe now. Their vectors follow in slices, however many there are.
     for agent_id in by_agent:
-        yield from engine.part(Indexes).fill(NOTES, agent_id)
+        for corpus in NOTES, CUES:
+            yield from engine.part(Indexes).fill(corpus, agent_id)
     return ImportResult(len(ids), [*warnings, *filter(None, [engine.embedder.failure])])
 
 
@@ -56,5 +58,5 @@ def _write(
         if known and all(row and row.flags & SUPERSEDED and row.text == memory.text for row in known):
             memory = replace(memory, id=known[0] and known[0].id, superseded=True)
         memories.append(memory)
-    writing.check(memories, describe)
+    check(memories, describe)
     return writing.write(engine, agent_id, memories, {}, now=params.now, describe=describe)

@@ -9,7 +9,7 @@ from salience.files import read_text
 from salience_protocol.memories import AgentMemory
 
 
-class Origin(Struct, dict=True):
+class Input(Struct, dict=True):
     """A file or a folder to take notes from."""
 
     path: Path

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from salience.importers.incoming import Incoming, Origin
+from salience.importers.incoming import Incoming, Input
 from salience.rpc.framing import parse
 from salience.rpc.params import convert
 from salience.store.times import parsed
@@ -14,7 +14,7 @@ from salience_protocol.errors import BadParams, NotJson
 from salience_protocol.memories import AgentMemory
 from salience_protocol.values import format_time
 
-_FLAGS, _LINKS = ("pinned", "simulated", "superseded"), ("id", "supersedes", "caused_by")
+_FLAGS, _LINKS = ("pinned", "simulated", "superseded", "guard"), ("id", "supersedes", "caused_by")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
@@ -22,14 +22,14 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 KIND = "JSON or JSON Lines"
 
 
-def claims(origin: Origin) -> bool:
-    if origin.suffix in (".json", ".jsonl", ".ndjson"):
+def claims(given: Input) -> bool:
+    if given.suffix in (".json", ".jsonl", ".ndjson"):
         return True
-    return origin.suffix != ".md" and origin.text.lstrip().startswith(("{", "[{", "[\n"))
+    return given.suffix != ".md" and given.text.lstrip().startswith(("{", "[{", "[\n"))
 
 
-def read(origin: Origin) -> Iterator[Incoming]:
-    return read_json(origin.text, origin.path.name)
+def read(given: Input) -> Iterator[Incoming]:
+    return read_json(given.text, given.path.name)
 
 
 def read_json(text: str, label: str) -> Iterator[Incoming]:
@@ -96,6 +96,8 @@ def _value(name: str, value: Any) -> Any:
             return float(value.replace(",", "."))
         case "kind":
             return value.lower()
+        case "cues" | "paths" | "commands":
+            return [value]
         case "tags":
             return [tag.strip() for tag in value.split(",") if tag.strip()]
     return value

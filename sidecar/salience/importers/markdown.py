@@ -4,9 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from salience.importers.incoming import Incoming, Origin
+from salience.importers.incoming import Incoming, Input
 from salience.text.front_matter import split_front_matter
-from salience_protocol.memories import AgentMemory
+from salience_protocol.memories import AgentMemory, Origin
 
 _ITEM_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 # What word processors and web pages turn a list's marks into.
@@ -16,12 +16,15 @@ _PASTED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣–][ \t\xa0]+|[-*+]\xa0)
 KIND = "Markdown"
 
 
-def claims(origin: Origin) -> bool:
-    return origin.suffix in (".md", ".markdown", ".txt", "")
+def claims(given: Input) -> bool:
+    return given.suffix in (".md", ".markdown", ".txt", "")
 
 
-def read(origin: Origin) -> Iterator[Incoming]:
-    return read_markdown(origin.text, origin.path.name)
+def read(given: Input) -> Iterator[Incoming]:
+    for item in read_markdown(given.text, given.path.name):
+        line = int(item.where.rpartition(" ")[2])
+        item.memory.origin = Origin(str(given.path), (line, line + item.memory.text.count("\n")))
+        yield item
 
 
 def read_markdown(text: str, label: str) -> Iterator[Incoming]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from salience.agents import AGENTS, DEFAULT_HOST
 from salience.agents.agent import Agent
 from salience.files import read_text
-from salience.importers.incoming import Incoming, Origin
+from salience.importers.incoming import Incoming, Input
 from salience.projects import project_of
 from salience.text.front_matter import split_front_matter
 from salience_protocol.errors import BadParams
@@ -17,8 +17,8 @@ KIND = "an agent's memory folder"
 _INDEX_FILE = "MEMORY.md"  # It only lists the others.
 
 
-def claims(origin: Origin) -> bool:
-    return origin.path.is_dir() or any(agent.is_memory_file(origin.path) for agent in AGENTS.values())
+def claims(given: Input) -> bool:
+    return given.path.is_dir() or any(agent.is_memory_file(given.path) for agent in AGENTS.values())
 
 
 def _project(agent: Agent, folder: Path, warnings: list[str]) -> str | None:
@@ -28,13 +28,13 @@ def _project(agent: Agent, folder: Path, warnings: list[str]) -> str | None:
     return None
 
 
-def read(origin: Origin) -> Iterator[Incoming]:
-    warnings = origin.warnings
-    files = sorted(origin.path.glob("*.md")) if origin.path.is_dir() else [origin.path]
+def read(given: Input) -> Iterator[Incoming]:
+    warnings = given.warnings
+    files = sorted(given.path.glob("*.md")) if given.path.is_dir() else [given.path]
     if not files:
-        raise BadParams(f"path: {origin.path} holds no .md files; name a file, or a Claude Code memory folder")
+        raise BadParams(f"path: {given.path} holds no .md files; name a file, or a Claude Code memory folder")
     agent = next((agent for agent in AGENTS.values() if agent.is_memory_file(files[0])), AGENTS[DEFAULT_HOST])
-    project = _project(agent, files[0].parent, warnings) if origin.project is None else origin.project
+    project = _project(agent, files[0].parent, warnings) if given.project is None else given.project
     for path in files:
         if path.name == _INDEX_FILE:
             continue

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
-from salience.importers.incoming import Incoming, Origin
+from salience.importers.incoming import Incoming, Input
 from salience.store.foreign import SQLITE_MAGIC, is_ours, snapshot
 from salience.store.rows import pairs, records
 from salience.store.times import parsed
@@ -16,13 +16,13 @@ from salience_protocol.memories import AgentMemory
 KIND = "a Signet file"
 
 
-def claims(origin: Origin) -> bool:
-    with origin.path.open("rb") as file:
+def claims(given: Input) -> bool:
+    with given.path.open("rb") as file:
         return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
 
-def read(origin: Origin) -> Iterator[Incoming]:
-    path, warnings, agent = origin.path, origin.warnings, {"agent": origin.agent_id}
+def read(given: Input) -> Iterator[Incoming]:
+    path, warnings, agent = given.path, given.warnings, {"agent": given.agent_id}
     with snapshot(path, "path") as db:
         if is_ours(db):
             raise BadParams(f"path: {path} is a Salience store; run `salience export` on it, and import that")

@@ -30,8 +30,10 @@ def feedback(engine: Engine, params: FeedbackParams) -> FeedbackResult:
         if (key := labels.key_of(db, agent_id, params.recall_id)) is None:
             raise BadParams(f"recall_id: there is no recall {params.recall_id!r}; use the id that recall returned")
         recall = labels.read(db, key)
-        given = dict.fromkeys(sql.keys_by_id(db, agent_id, params.useful).values(), USEFUL)
-        given |= dict.fromkeys(sql.keys_by_id(db, agent_id, params.harmful).values(), HARMFUL)
+        by_id = dict.fromkeys(params.useful, USEFUL) | dict.fromkeys(params.harmful, HARMFUL)
+        keys = sql.keys_by_id(db, agent_id, by_id)
+        given = {keys[id]: label for id, label in by_id.items() if id in keys}
+        chunk_ids = labels.relabel_chunks(db, recall, by_id)
         is_first = recall.lesson is None or recall.weak
         if is_first or given != recall.labels:
             _compare(engine, params, recall, given)
@@ -43,7 +45,8 @@ def feedback(engine: Engine, params: FeedbackParams) -> FeedbackResult:
         if is_first:
             learn(engine, agent_id, recall, params.now)
     version = engine.part(RecallModels).get(agent_id).version
-    return FeedbackResult(version, recall.predictor_ndcg, recall.baseline_ndcg)
+    unknown = [id for id in by_id if id not in keys and id not in chunk_ids]
+    return FeedbackResult(version, recall.predictor_ndcg, recall.baseline_ndcg, unknown)
 
 
 def learn(engine: Engine, agent_id: str, recall: Recall, now: datetime) -> None:

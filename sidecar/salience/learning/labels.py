@@ -3,14 +3,17 @@
 from datetime import datetime
 
 import apsw
+import msgspec
 import numpy as np
 from msgspec import Struct
 
+from salience.delivery.actions import searched_text
 from salience.delivery.delivery import Basis
 from salience.learning.lessons import Lesson
 from salience.store.models import decoder
 from salience.store.rows import column, pairs, records
 from salience.store.times import stamp
+from salience_protocol.recall import Action
 
 USEFUL, HARMFUL = 1, -1
 _MOST_LESSONS = 5000
@@ -25,7 +28,7 @@ class Recall(Struct):
     created_at: str
     project: str | None
     session_id: str | None
-    query: str | None
+    text: str  # The prompt, or the telling part of the action.
     lesson: int | None
     weak: bool
     comparison_id: str | None
@@ -51,11 +54,13 @@ def read(db: apsw.Connection, key: int) -> Recall:
     its = {"key": key}
     (row,) = records(
         db,
-        """SELECT key, id, created_at, project, session_id, query, lesson, weak, comparison_id,
+        """SELECT key, id, created_at, project, session_id, query, action, lesson, weak, comparison_id,
             predictor_ndcg, baseline_ndcg, ranking FROM recalls WHERE key = :key""",
         its,
     )
+    query, action = row.pop("query"), row.pop("action")
     return Recall(
+        text=searched_text(msgspec.json.decode(action, type=Action)) if action else query or "",
         basis=_decode_basis(row.pop("ranking")),
         labels=pairs(db, "SELECT memory, label FROM labels WHERE recall = :key", its),
         shown=column(db, "SELECT memory FROM recall_memories WHERE recall = :key AND reason IS NULL", its),
@@ -96,6 +101,14 @@ def relabel(db: apsw.Connection, agent_id: str, recall: Recall, labels: dict[int
         (recall.lesson, recall.weak, recall.comparison_id, recall.predictor_ndcg, recall.baseline_ndcg, recall.key),
     )
     db.execute("DELETE FROM recalls WHERE agent_id = ? AND lesson <= ?", (agent_id, recall.lesson - _MOST_LESSONS))
+
+
+def relabel_chunks(db: apsw.Connection, recall: Recall, by_id: dict[str, int]) -> list[str]:
+    """Returns the ids of the chunks that the recall judged, which alone can be labelled."""
+    ids = column(db, "SELECT id FROM recall_chunks WHERE recall = :key", {"key": recall.key})
+    sql = "UPDATE recall_chunks SET label = ? WHERE recall = ? AND id = ?"
+    db.executemany(sql, [(by_id.get(id), recall.key, id) for id in ids])
+    return ids
 
 
 def _count_accesses(db: apsw.Connection, labels: dict[int, int], change: int) -> None:

@@ -40,7 +40,7 @@ def observe_output(engine: Engine, params: ObserveOutputParams) -> ObserveOutput
         recalls = {key: labels.read(db, key) for key in set(recall_of.values())}
         rows, used = notes_by_key(db, recall_of), defaultdict(list)
         for key, recall_key in recall_of.items():
-            if drew_on(passages, rows[key].text, prompt=recalls[recall_key].query or ""):
+            if drew_on(passages, rows[key].text, prompt=recalls[recall_key].text):
                 used[recall_key].append(key)
         for recall_key, keys in used.items():
             recall = recalls[recall_key]

@@ -9,6 +9,7 @@ from salience.embedding.model import Model
 from salience.engine import Engine
 from salience.notes import sql, writing
 from salience.notes.catalogue import NOTES, scope
+from salience.notes.checks import check
 from salience.search.indexes import Indexes, embed_for
 from salience.search.query import QUERY_END_BYTES
 from salience.store import vectors
@@ -32,7 +33,7 @@ def simulate(engine: Engine, params: SimulateParams) -> Simulations:
     query = model.embed_query(ends(params.query, QUERY_END_BYTES)).vector
     proposals = _joined(engine, params, model, query) if params.proposals is None else params.proposals
     memories = [Memory(p.text, project=params.project, simulated=True, parents=p.parents) for p in proposals]
-    writing.check(memories, _describe)
+    check(memories, _describe)
     packed = embed_for(NOTES, model, [memory.text for memory in memories])
 
     items = []

@@ -12,14 +12,14 @@ NO_PLACE = -1
 NOTES = Corpus(
     name="memory",
     vector_table="embeddings",
-    keeps_word_vectors=True,
     keys_sql="SELECT key FROM memories WHERE agent_id = :agent",
     rows_sql="""
         SELECT key, term_count, fingerprint, project, session_id, entity_id, aspect_id,
             unixepoch(created_at, 'subsec'), importance, pinned, kind = 'constraint', flags,
             unicode(substr(text, -1)) IN (0x3f, 0xff1f), access_count, unixepoch(last_accessed, 'subsec'),
             (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'caused_by'),
-            (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'dependencies')
+            (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'dependencies'),
+            paths, commands, origin_path
         FROM memories AS m WHERE key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY key
     """,
     texts_sql="SELECT key, text FROM memories WHERE key IN (SELECT value FROM json_each(:keys))",
@@ -39,7 +39,22 @@ NOTES = Corpus(
         "accessed_s": np.float64,  # NaN for never.
         "has_cause": bool,
         "dependency_count": np.int32,
+        "paths": str,  # The whole list is one name, in JSON.
+        "commands": str,
+        "origin": str,
     },
+)
+
+CUES = Corpus(
+    name="cue",
+    vector_table="cue_embeddings",
+    keys_sql="SELECT c.key FROM cues AS c JOIN memories AS m ON m.key = memory WHERE +agent_id = :agent",
+    rows_sql="""
+        SELECT c.key, c.term_count, memory FROM cues AS c JOIN memories AS m ON m.key = memory
+        WHERE c.key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY c.key
+    """,
+    texts_sql="SELECT key, text FROM cues WHERE key IN (SELECT value FROM json_each(:keys))",
+    columns={"note": np.int64},
 )
 
 

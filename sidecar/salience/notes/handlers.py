@@ -1,24 +1,29 @@
-"""The methods that store, list and forget memories."""
+"""The methods that store, change and list memories."""
+
+from msgspec.structs import asdict, replace
 
 from salience.engine import Engine
 from salience.notes import sql, writing
-from salience.notes.catalogue import NOTES
+from salience.notes.catalogue import CUES, NOTES
+from salience.notes.checks import check
 from salience.rpc.jobs import Job
-from salience.search.indexes import Indexes, await_model, embed_for
+from salience.search.indexes import Indexes, await_model
 from salience_protocol.anticipation import CausalChain, CausalChainParams
 from salience_protocol.common import Params
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import (
     Export,
-    ForgetParams,
-    ForgetResult,
     ListMemoriesParams,
+    Memory,
     MemoryPage,
     Projects,
     RememberParams,
     RememberResult,
+    UpdateMemoryParams,
 )
 from salience_protocol.scorer import EmbedderStatus, EmbedParams, EmbedResult
+
+_CLEARABLE = "project", "session_id", "entity", "aspect", "supersedes", "caused_by"
 
 
 def _describe(number: int, field: str) -> str:
@@ -27,27 +32,45 @@ def _describe(number: int, field: str) -> str:
 
 def remember(engine: Engine, params: RememberParams) -> RememberResult:
     """Store facts worth keeping for later sessions: decisions, preferences, pitfalls. All or nothing."""
-    writing.check(params.memories, _describe)
-    with engine.store.read() as db:
-        stored = [writing.stored_as(db, params.agent_id, memory) for memory in params.memories]
-    changed = (new.text for new, old in zip(params.memories, stored, strict=True) if not old or old.text != new.text)
-    texts = list(dict.fromkeys(changed))
-    # Before the lock is taken: other processes should not wait for the model.
-    model = engine.embedder.model() if texts else None
-    embedded = dict(zip(texts, embed_for(NOTES, model, texts), strict=True)) if model else {}
+    check(params.memories, _describe)
+    embedded = writing.embed_news(engine, params.agent_id, params.memories)
     with engine.store.write():
         ids = writing.write(engine, params.agent_id, params.memories, embedded, now=params.now, describe=_describe)
     return RememberResult(ids)
 
 
-def forget(engine: Engine, params: ForgetParams) -> ForgetResult:
-    """Delete memories for good, with their index entries and every link to them."""
-    with engine.store.write() as db:
-        keys = sql.keys_by_id(db, params.agent_id, params.ids).values()
-        sql.delete(db, keys)
-    if keys:
-        engine.store.empty_log()
-    return ForgetResult(len(keys))
+def update_memory(engine: Engine, params: UpdateMemoryParams) -> Memory:
+    """Change some fields of a memory. The rest stays, and so does what was learned of it."""
+    agent_id = params.agent_id
+    given = {name: value for name, value in asdict(params).items() if value is not None}
+    changes = {name: None if value == "" else value for name, value in given.items() if name in _CLEARABLE}
+    changes = {name: value for name, value in given.items() if name in Memory.__struct_fields__} | changes
+
+    def describe(_: int, field: str) -> str:
+        return field
+
+    def changed() -> Memory:
+        memory = replace(_stored(engine, agent_id, params.id), **changes)
+        check([memory], describe)
+        return memory
+
+    embedded = writing.embed_news(engine, agent_id, [changed()])
+    with engine.store.write():
+        # Read again, in case another process has changed it meanwhile.
+        writing.write(engine, agent_id, [changed()], embedded, now=params.now, describe=describe)
+        return _stored(engine, agent_id, params.id)
+
+
+def _key(engine: Engine, agent_id: str, memory_id: str) -> int:
+    if (note := sql.note_by_id(engine.store.db, agent_id, memory_id)) is None:
+        raise BadParams(f"id: there is no memory {memory_id!r}; list_memories gives the ids")
+    return note.key
+
+
+def _stored(engine: Engine, agent_id: str, memory_id: str) -> Memory:
+    with engine.store.read() as db:
+        memory: Memory = sql.full_memories(db, [_key(engine, agent_id, memory_id)])[0]
+    return memory
 
 
 def list_memories(engine: Engine, params: ListMemoriesParams) -> MemoryPage:
@@ -71,9 +94,8 @@ def list_projects(engine: Engine, params: Params) -> Projects:
 def causal_chain(engine: Engine, params: CausalChainParams) -> CausalChain:
     """List the memories along `caused_by`, from the root to this one."""
     with engine.store.read() as db:
-        if (row := sql.note_by_id(db, params.agent_id, params.id)) is None:
-            raise BadParams(f"id: there is no memory {params.id!r}; list_memories gives the ids")
-        return CausalChain(sql.full_memories(db, sql.causes(db, row.key)[::-1]))
+        causes = sql.causes(db, _key(engine, params.agent_id, params.id))
+        return CausalChain(sql.full_memories(db, causes[::-1]))
 
 
 def embed(engine: Engine, params: EmbedParams) -> EmbedResult:
@@ -87,5 +109,6 @@ def embed_missing(engine: Engine, params: Params) -> Job[EmbedderStatus]:
     if not (yield from await_model(engine)):
         engine.embedder.require()
     for agent_id in sql.agents(engine.store.db):
-        yield from engine.part(Indexes).fill(NOTES, agent_id)
+        for corpus in NOTES, CUES:
+            yield from engine.part(Indexes).fill(corpus, agent_id)
     return engine.embedder.status()

@@ -9,11 +9,12 @@ import apsw
 import orjson
 from msgspec import Struct
 
+from salience.notes import cues
 from salience.notes.catalogue import SIMULATED, SUPERSEDED
 from salience.store.rows import listed, pairs, records, select, upsert_row
 from salience.store.times import stamp
 from salience.text.words import fold
-from salience_protocol.memories import AgentMemory, ListMemoriesParams, Memory, ProjectCount
+from salience_protocol.memories import AgentMemory, ListMemoriesParams, Memory, Origin, ProjectCount
 from salience_protocol.values import Instant
 
 SINGLE_LINKS, LISTED_LINKS = ("supersedes", "caused_by"), ("dependencies", "parents")
@@ -28,13 +29,23 @@ class Note(Struct, frozen=True):
     created_at: str
     flags: int
     fingerprint: int
+    guard: bool
+    paths_json: str | None
+
+    @property
+    def paths(self) -> list[str]:
+        return from_json(self.paths_json)
 
     @property
     def is_simulated(self) -> bool:
         return bool(self.flags & SIMULATED)
 
 
-_SELECT_NOTES = f"SELECT {', '.join(Note.__struct_fields__)} FROM memories"
+_SELECT_NOTES = "SELECT key, id, text, created_at, flags, fingerprint, guard, paths FROM memories"
+
+
+def from_json(written: str | None) -> list[str]:
+    return list(orjson.loads(written)) if written else []
 
 
 def canonical(name: str) -> str:
@@ -96,6 +107,12 @@ def upsert(db: apsw.Connection, agent_id: str, memory: Memory, created_at: datet
         flags=(SUPERSEDED if memory.superseded else 0) | (SIMULATED if memory.simulated else 0),
         tags=listed(memory.tags),
         text=memory.text,
+        paths=listed(memory.paths) if memory.paths else None,
+        commands=listed(memory.commands) if memory.commands else None,
+        guard=memory.guard,
+        origin_path=memory.origin and memory.origin.path,
+        first_line=memory.origin and memory.origin.lines[0],
+        last_line=memory.origin and memory.origin.lines[1],
     )
     db.execute("DELETE FROM memory_links WHERE memory = ?", (key,))
     return key
@@ -131,18 +148,25 @@ def delete(db: apsw.Connection, keys: Iterable[int]) -> None:
 def full_memories(db: apsw.Connection, keys: list[int], *, with_agent: bool = False) -> list[Any]:
     """Each as a `Memory`, or an `AgentMemory`, in the order of `keys`."""
     found: dict[int, Memory] = {}
+    cues_of = cues.of_notes(db, keys)
     for row in records(
         db,
         """SELECT key, agent_id, flags, id, text, project, session_id, created_at, importance, pinned, tags,
-            entity, aspect, kind
+            entity, aspect, kind, paths, commands, guard, origin_path, first_line, last_line
         FROM memories WHERE key IN (SELECT value FROM json_each(:keys))""",
         {"keys": listed(keys)},
     ):
         key, agent_id, flags = row.pop("key"), row.pop("agent_id"), row.pop("flags")
+        path, lines = row.pop("origin_path"), (row.pop("first_line"), row.pop("last_line"))
         row |= {
+            "origin": Origin(path, lines) if path else None,
+            "cues": cues_of.get(key, []),
+            "paths": from_json(row["paths"]),
+            "commands": from_json(row["commands"]),
+            "guard": bool(row["guard"]),
             "created_at": Instant.fromisoformat(row["created_at"]),
             "pinned": bool(row["pinned"]),
-            "tags": orjson.loads(row["tags"]),
+            "tags": from_json(row["tags"]),
             "simulated": bool(flags & SIMULATED),
             "superseded": bool(flags & SUPERSEDED),
         }

@@ -1,43 +1,35 @@
-"""The one path by which memories enter the store: checks, twins, ids, links and supersession."""
+"""The one path by which memories enter the store: twins, ids, vectors, links and supersession."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 import apsw
 from msgspec.structs import asdict, replace
 
 from salience.engine import Engine
-from salience.notes import sql
+from salience.notes import cues, sql
 from salience.notes.catalogue import NOTES, SIMULATED, SUPERSEDED
+from salience.notes.checks import Describe
+from salience.search.indexes import embed_for
 from salience.store import vectors
 from salience.store.vectors import Packed
-from salience.text.markup import holds_block
 from salience.text.terms import indexed_terms
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import Memory
 
-# Names a field of the n-th memory, as the caller's user would look for it.
-Describe = Callable[[int, str], str]
-
 _DEFAULTS = asdict(Memory(""))
 
 
-def check(memories: Sequence[Memory], describe: Describe) -> None:
-    """The faults that show without a look at the store."""
-    for number, memory in enumerate(memories):
-        for field, is_wrong, remedy in (
-            ("text", not memory.text.strip(), "is blank; leave this memory out"),
-            ("text", holds_block(memory.text), "holds Salience's own block; store the new fact alone"),
-            ("parents", memory.simulated and not memory.parents, "a simulated memory needs its parents' ids"),
-            ("parents", memory.parents and not memory.simulated, "only a simulated memory has parents"),
-            (
-                "supersedes",
-                memory.simulated and memory.supersedes,
-                "a simulated memory cannot replace a fact",
-            ),
-        ):
-            if is_wrong:
-                raise BadParams(f"{describe(number, field)}: {remedy}")
+def embed_news(engine: Engine, agent_id: str, memories: Sequence[Memory]) -> dict[str, Packed]:
+    """The vectors of each text and cue that is new. Call it before the write: no rival should wait for the model."""
+    texts: dict[str, None] = {}
+    with engine.store.read() as db:
+        for memory in memories:
+            old = stored_as(db, agent_id, memory)
+            known = {old.text, *cues.of_notes(db, [old.key]).get(old.key, [])} if old else set()
+            texts |= dict.fromkeys(text for text in (memory.text, *memory.cues) if text not in known)
+    model = engine.embedder.model() if texts else None
+    return dict(zip(texts, embed_for(NOTES, model, list(texts)), strict=True)) if model else {}
 
 
 def stored_as(db: apsw.Connection, agent_id: str, memory: Memory) -> sql.Note | None:
@@ -45,7 +37,7 @@ def stored_as(db: apsw.Connection, agent_id: str, memory: Memory) -> sql.Note | 
     if memory.id:
         return sql.note_by_id(db, agent_id, memory.id)
     # A superseded twin is none: to say a thing again is to make it true again.
-    flags = SIMULATED * memory.simulated
+    flags = SIMULATED if memory.simulated else 0
     found = sql.twins(db, agent_id, memory)
     return next((twin for twin in found if twin.flags == flags and twin.id != memory.supersedes), None)
 
@@ -87,6 +79,9 @@ def write(
         ids[number], written[key] = memory.id, (number, memory)
     _link(db, agent_id, written, describe)
     sql.index_terms(db, terms)
+    # Superseding a parent may have deleted a simulated note of this very batch.
+    surviving = sql.notes_by_key(db, written)
+    cues.replace_all(db, {key: memory.cues for key, (_, memory) in written.items() if key in surviving}, embedded)
     return ids
 
 

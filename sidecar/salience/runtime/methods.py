@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from salience.delivery import handlers as delivery
+from salience.delivery import listing
 from salience.documents import search, sources
 from salience.engine import Engine
 from salience.importers import handlers as importers
@@ -19,23 +20,15 @@ from salience.learning import comparisons, feedback, outcomes, replies, simulati
 from salience.notes import handlers as notes
 from salience.rpc.jobs import Job
 from salience.rpc.params import convert
-from salience.runtime import openrpc
+from salience.runtime import openrpc, tools
 from salience.runtime.status import status
+from salience.runtime.tools import Tool
 from salience.scorer import features, retraining, sessions, training_runs
 from salience.scorer import handlers as scorer
-from salience.upkeep import backups
+from salience.upkeep import backups, forgetting
 from salience_protocol.common import Params
 from salience_protocol.errors import WorkFailed
 from salience_protocol.values import to_wire
-
-
-class Tool(Struct, frozen=True, kw_only=True):
-    """How a method is offered over MCP."""
-
-    repeatable: bool = True  # A second call changes nothing more.
-    destroys: bool = False
-    scoped: bool = False  # A project that is left out is the working folder's.
-    at_hand: bool = False  # The model sees it in every request, and may call it without asking the user.
 
 
 class Method(Struct, frozen=True):
@@ -85,28 +78,30 @@ _TABLE = [
     Method(comparisons.comparisons_by_entity, reads_only=True, page=True),
     Method(training_runs.record_training_run),
     Method(training_runs.list_training_runs, reads_only=True, page=True),
-    Method(notes.remember, tool=Tool(scoped=True, at_hand=True), page=True),
-    Method(notes.forget, tool=Tool(destroys=True), page=True),
+    Method(notes.remember, tool=tools.REMEMBER, page=True),
+    Method(notes.update_memory, tool=tools.UPDATE_MEMORY, page=True),
+    Method(forgetting.forget, tool=tools.FORGET, page=True),
     Method(notes.list_memories, reads_only=True, page=True),
     Method(notes.list_projects, reads_only=True, page=True),
     Method(notes.causal_chain, reads_only=True),
     Method(notes.embed, reads_only=True),
     Method(notes.embed_missing, long_job=True),
-    Method(delivery.recall, tool=Tool(repeatable=False, scoped=True, at_hand=True), page=True),
-    Method(delivery.list_recalls, reads_only=True, page=True),
+    Method(delivery.recall, tool=tools.RECALL, page=True),
+    Method(delivery.start_session),
+    Method(listing.list_recalls, reads_only=True, page=True),
     Method(delivery.reset_session),
-    Method(delivery.update_predictions, tool=Tool(repeatable=False, scoped=True)),
-    Method(feedback.feedback, tool=Tool(at_hand=True), page=True),
+    Method(delivery.update_predictions, tool=tools.UPDATE_PREDICTIONS),
+    Method(feedback.feedback, tool=tools.FEEDBACK, page=True),
     Method(replies.observe_output),
     Method(outcomes.record_outcome),
-    Method(outcomes.get_learning_stats, reads_only=True, tool=Tool(scoped=True), page=True),
+    Method(outcomes.get_learning_stats, reads_only=True, tool=tools.GET_LEARNING_STATS, page=True),
     Method(simulation.simulate),
     Method(sources.add_source, long_job=True, page=True),
     Method(sources.list_sources, reads_only=True, page=True),
     Method(sources.set_source, page=True),
     Method(sources.remove_source, page=True),
     Method(sources.reindex, long_job=True, page=True),
-    Method(delivery.search_knowledge, reads_only=True, tool=Tool()),
+    Method(delivery.search_knowledge, reads_only=True, tool=tools.SEARCH_KNOWLEDGE),
     Method(search.search_by_vector, reads_only=True),
     Method(delivery.assemble_context),
     Method(importers.import_memories, long_job=True),

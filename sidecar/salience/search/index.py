@@ -26,9 +26,8 @@ _CACHED_TERMS = 20_000
 class Corpus(Struct, frozen=True):
     """What to index. The queries take `:agent`, and all but the first take `:keys`."""
 
-    name: Literal["memory", "chunk"]  # The prefix of its journal and FTS5 tables.
+    name: Literal["memory", "cue", "chunk"]  # The prefix of its journal and FTS5 tables.
     vector_table: VectorTable
-    keeps_word_vectors: bool
     keys_sql: str
     rows_sql: str  # By key: `key`, `term_count`, then `columns`.
     texts_sql: str  # `key`, and the text to embed.
@@ -69,6 +68,12 @@ class Index:
 
     def name(self, column: str, code: int) -> str | None:
         return None if code == NO_NAME else self._names[column][code]
+
+    def where(self, column: str, holds: Callable[[str], bool]) -> Mask:
+        """The rows with a name in `column` of which this holds. Each distinct name is tried once."""
+        by_code = np.array([*map(holds, self._names[column]), False])  # `NO_NAME` takes the last.
+        found: Mask = by_code[self[column]]
+        return found
 
     def locate(self, keys: Ints) -> tuple[Ints, Mask]:
         """Each key's place, and whether it is really there."""

@@ -32,7 +32,7 @@ def embed_for(corpus: Corpus, model: Model, texts: Sequence[str]) -> list[Packed
         Packed(
             model.identity,
             vectors.pack(embedding.vector),
-            vectors.pack(embedding.word_vectors) if corpus.keeps_word_vectors else None,
+            vectors.pack(embedding.word_vectors) if corpus.vector_table in vectors.WORD_TABLES else None,
         )
         for embedding in model.embed(texts)
     ]
@@ -60,12 +60,19 @@ class Indexes(Part):
     @contextmanager
     def reading(self, corpus: Corpus, agent_id: str) -> Iterator[tuple[apsw.Connection, Index]]:
         """The index, and a view of the store that agrees with it."""
-        index = self._current(corpus, agent_id)
-        if 0 < len(index.derived(_unembedded)) <= _FILLED_BEFORE_A_SEARCH:
-            self._fill_if_free(index, _FILLED_BEFORE_A_SEARCH)
-        with self.engine.store.read() as db:
-            index.refresh(db, self.engine.embedder.loaded)
+        with self.reading_all([corpus], agent_id) as (db, (index,)):
             yield db, index
+
+    @contextmanager
+    def reading_all(self, corpora: Sequence[Corpus], agent_id: str) -> Iterator[tuple[apsw.Connection, list[Index]]]:
+        indexes = [self._current(corpus, agent_id) for corpus in corpora]
+        for index in indexes:
+            if 0 < len(index.derived(_unembedded)) <= _FILLED_BEFORE_A_SEARCH:
+                self._fill_if_free(index, _FILLED_BEFORE_A_SEARCH)
+        with self.engine.store.read() as db:
+            for index in indexes:
+                index.refresh(db, self.engine.embedder.loaded)
+            yield db, indexes
 
     def fill(self, corpus: Corpus, agent_id: str) -> Job[None]:
         """Embed every row that lacks a vector, a slice at a time."""
@@ -89,7 +96,7 @@ class Indexes(Part):
 
     def warnings(self) -> list[str]:
         missing = sum(len(index.derived(_unembedded)) for index in self._open.values())
-        return [f"{missing} texts are found by keywords alone until their vectors are filled in"] * bool(missing)
+        return [f"{missing} texts are found by keywords alone until their vectors are filled in"] if missing else []
 
     def _current(self, corpus: Corpus, agent_id: str) -> Index:
         if (index := self._open.get((corpus.name, agent_id))) is None:

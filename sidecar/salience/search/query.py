@@ -30,17 +30,15 @@ class Reading:
     """
 
     def __init__(self, db: apsw.Connection, index: Index, text: str, query: "Query") -> None:
-        self.index, self.text, self.spec = index, text, query.spec
+        self.index, self.text, self.query, self.spec = index, text, query, query.spec
         self._model, self._pending = query.model, query.begin(text)
-        self._said = words_and_parts(text)
-        self._word_of = {term: word for word in dict.fromkeys(self._said) for term in terms_of(word)}
+        self._said, self._word_of = query.terms_in(text)
         self.terms = list(self._word_of)
         self.postings = [index.postings(db, term) for term in self.terms]
         holders = np.array([len(postings.places) for postings in self.postings])
         rows = np.count_nonzero(index["alive"])
         self.idf: Floats = np.log((rows + 1) / (holders + 0.5))
-        padded = rows + _UNSEEN_ROWS + 1
-        self.rarity: Floats = np.log(padded / (holders + 0.5)) / np.log(padded / 0.5)  # From 0 to 1.
+        self.rarity = rarity_of(holders, int(rows))
         self.shares: Floats = self.idf / max(self.idf.sum(), 1e-9)
         self.bm25 = _bm25(index, self.postings, self.idf)  # Of every row.
 
@@ -76,11 +74,16 @@ class Reading:
                 row[:] = postings.places.take(postings.places.searchsorted(places), mode="clip") == places
         return held
 
-    def coverage(self, places: Ints) -> Floats:
-        """The share of the terms that each row holds, by rarity."""
+    @cached_property
+    def term_weights(self) -> Floats:
+        """By rarity, with a sum of 1."""
         weights = self.rarity * [1.0 if len(postings.places) else _UNHELD_TERM_SHARE for postings in self.postings]
-        share: Floats = weights @ self.held(places) / max(weights.sum(), 1e-9)
-        return share
+        shares: Floats = weights / max(weights.sum(), 1e-9)
+        return shares
+
+    def coverage(self, places: Ints) -> Floats:
+        """The share of the terms that each row holds."""
+        return self.term_weights @ self.held(places)
 
     def similarity(self, places: Ints) -> Floats:
         """The cosine. Where the model cannot read the query, or a row has no vector, shared words stand in."""
@@ -104,28 +107,48 @@ class Reading:
 
 
 class Query:
-    """Make it as early as can be: the model starts on it at once."""
+    """Make it as early as can be: the model starts on it at once.
 
-    def __init__(self, text: str, embedder: Embedder) -> None:
+    A text with a `gist` is a program's. It has neither typos nor parts, and the model reads only the gist.
+    """
+
+    def __init__(self, text: str, embedder: Embedder, gist: str | None = None) -> None:
         self.spec, self.model = embedder.spec, embedder.model()
-        self._text = without_blocks(ends(text, QUERY_END_BYTES))
+        self._text, self._gist = without_blocks(ends(text, QUERY_END_BYTES)), gist
         self._begun: dict[str, Pending] = {}
+        self._terms: dict[str, tuple[list[str], dict[str, str]]] = {}
         # Most queries are short and have no typo, so this work is seldom in vain.
-        if len(self._text) < _SHORT_QUERY:
+        if gist is not None or len(self._text) < _SHORT_QUERY:
             self.begin(self._text)
 
     def begin(self, text: str) -> Pending | None:
         if self.model and text not in self._begun:
-            self._begun[text] = self.model.begin_query(text)
+            self._begun[text] = self.model.begin_query(text if self._gist is None else self._gist)
         return self._begun.get(text)
 
-    def read(self, db: apsw.Connection, index: Index) -> list[Reading]:
-        """The whole first, then any parts."""
-        text = mended(db, index, self.model, self._text) if self.model and len(index) else self._text
+    def terms_in(self, text: str) -> tuple[list[str], dict[str, str]]:
+        """Its words, and for each distinct term a word that it came from."""
+        if text not in self._terms:
+            said = words_and_parts(text)
+            self._terms[text] = said, {term: word for word in dict.fromkeys(said) for term in terms_of(word)}
+        return self._terms[text]
+
+    def read(self, db: apsw.Connection, index: Index, *also_known: Index) -> list[Reading]:
+        """The whole first, then any parts. A word that `also_known` holds is no typo."""
+        if self._gist is not None:
+            return [Reading(db, index, self._text, self)]
+        text = mended(db, [index, *also_known], self.model, self._text) if self.model and len(index) else self._text
         parts = _parts(text)
         for part in parts:
             self.begin(part)
         return [Reading(db, index, part, self) for part in parts]
+
+
+def rarity_of(holders: Ints, rows: int) -> Floats:
+    """Each term's IDF, from 0 for one that every row holds to 1 for one that none does."""
+    padded = rows + _UNSEEN_ROWS + 1
+    rarity: Floats = np.log(padded / (holders + 0.5)) / np.log(padded / 0.5)
+    return rarity
 
 
 def _parts(text: str) -> list[str]:
@@ -156,5 +179,6 @@ def _length_penalties(index: Index) -> Floats:
 def _bm25(index: Index, postings: list[Postings], idf: Floats) -> Floats:
     scores, penalties = np.zeros(len(index), np.float32), index.derived(_length_penalties)
     for term, weight in zip(postings, idf.tolist(), strict=True):
-        scores[term.places] += weight * (_K1 + 1) * term.counts / (term.counts + penalties[term.places])
+        if len(term.places):
+            scores[term.places] += weight * (_K1 + 1) * term.counts / (term.counts + penalties[term.places])
     return scores

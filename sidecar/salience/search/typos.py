@@ -1,6 +1,7 @@
 """Mending a query's typos from the words that the store holds."""
 
 import re
+from collections.abc import Sequence
 from string import ascii_lowercase
 
 import apsw
@@ -23,16 +24,17 @@ def one_edit_away(word: str) -> list[str]:
     return swaps + insertions + deletions + changes
 
 
-def mended(db: apsw.Connection, index: Index, model: Model, text: str) -> str:
+def mended(db: apsw.Connection, indexes: Sequence[Index], model: Model, text: str) -> str:
     """A long word that neither the store nor the model knows becomes a stored word one edit away."""
 
     def is_stored(stem: str) -> bool:
-        return len(index.postings(db, stem).places) > 0
+        return any(len(index.postings(db, stem).places) for index in indexes)
 
     def correction(word: str) -> str | None:
-        edits, vocabulary = one_edit_away(word), index.vocabulary(db)
-        spellings = zip(edits, stems(" ".join(edits)), strict=True)
-        stored = [edit for edit, stem in spellings if stem in vocabulary and is_stored(stem)]
+        edits = one_edit_away(word)
+        stem_of = dict(zip(edits, stems(" ".join(edits)), strict=True))
+        known = {stem for index in indexes for stem in index.vocabulary(db).intersection(stem_of.values())}
+        stored = [edit for edit, stem in stem_of.items() if stem in known and is_stored(stem)]
         # Several spellings share a stem, and the model knows the real one.
         return max(stored, key=model.knows, default=None)
 

@@ -1,6 +1,7 @@
 """An MCP server on stdio, whose tools are methods of the table."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,51 +15,26 @@ from salience.agents import AGENTS, DEFAULT_HOST
 from salience.projects import project_of
 from salience.runtime.embedded import Embedded
 from salience.runtime.methods import METHODS, TOOLS
-from salience.runtime.openrpc import standalone_schema
+from salience.runtime.tools import INSTRUCTIONS, Tool
 from salience.servers import hook
 from salience.settings import Options
 from salience_protocol.errors import RpcError, UnknownMethod
 
-_INSTRUCTIONS = """\
-Salience is this user's long-term memory. Call `remember` when you learn something that a later session will \
-need: a decision, a preference, a pitfall. Store one fact a memory, and use `supersedes` when a fact changes. \
-Call `recall` when earlier work may bear on the task. After a <salience-memories> block has helped or misled \
-you, call `feedback` with its recall_id. The project defaults to this repository."""
 
-_HOOK_FIELDS = (
-    "hook_event_name",
-    "session_id",
-    "cwd",
-    "prompt",
-    "file_path",
-    "last_assistant_message",
-    "source",
-)
-
-
-def _tools() -> list[types.Tool]:
-    tools = []
-    for name, tool in TOOLS.items():
-        method = METHODS[name]
-        schema = standalone_schema(method.params)
-        schema["required"] = [field for field in schema["required"] if field != "project"]
-        hints = types.ToolAnnotations(
-            read_only_hint=method.reads_only,
-            destructive_hint=tool.destroys,
-            idempotent_hint=tool.repeatable,
-            open_world_hint=False,
-        )
-        meta = {"anthropic/alwaysLoad": True} if tool.at_hand else None
-        tools.append(
-            types.Tool(name=name, description=method.summary, input_schema=schema, annotations=hints, _meta=meta)
-        )
-    hook_tool = types.Tool(
-        name="hook",
-        description="Answers Claude Code's hook events. It is not for the model to call.",
-        input_schema={"type": "object", "properties": {field: {"type": "string"} for field in _HOOK_FIELDS}},
-        annotations=types.ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False),
+def _listed(name: str, tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=METHODS[name].reads_only,
+        destructive_hint=tool.destroys,
+        idempotent_hint=tool.repeatable,
+        open_world_hint=False,
     )
-    return [*tools, hook_tool]
+    return types.Tool(
+        name=name,
+        description=tool.summary,
+        input_schema=tool.schema(METHODS[name].params),
+        annotations=hints,
+        _meta={"anthropic/alwaysLoad": True} if tool.at_hand else None,
+    )
 
 
 def _scoped(name: str, arguments: dict[str, Any], project: str) -> dict[str, Any]:
@@ -80,40 +56,38 @@ def _said(text: str, **fields: Any) -> types.CallToolResult:
 
 
 def serve(options: Options, agent_id: str) -> None:
-    project, tools, agent = project_of(Path.cwd()), _tools(), AGENTS[DEFAULT_HOST]
+    project = project_of(Path.cwd())
+    tools = [_listed(name, tool) for name, tool in TOOLS.items()]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
 
-    async def answer_hook(event: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return await asyncio.wait_for(
-                asyncio.to_thread(hook.answer, sidecar, agent_id, agent, event), hook.PATIENCE_S
-            )
-        except (RpcError, OSError, ValueError) as error:  # A hook never blocks a prompt.
-            return hook.failure(agent, error)
-
     async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
         name, arguments = request.name, request.arguments or {}
-        if name == "hook":
-            return _said(orjson.dumps(await answer_hook(arguments)).decode())
+        if name == "hook":  # For the agent's own program. It is not listed, so that it costs the model nothing.
+            agent = AGENTS.get(str(arguments.get("host")), AGENTS[DEFAULT_HOST])
+            reply = await asyncio.to_thread(
+                hook.in_time, agent, partial(hook.answer, sidecar, agent_id, agent, arguments)
+            )
+            return _said(orjson.dumps(reply).decode())
         try:
             if name not in TOOLS:
                 raise UnknownMethod(f"there is no tool {name!r}; the tools are {', '.join(TOOLS)}")
-            params = {"agent_id": agent_id} | _scoped(name, arguments, project)
+            params = _scoped(name, arguments, project) | {"agent_id": agent_id}
             result = await asyncio.wrap_future(sidecar.submit(name, params))
         except RpcError as error:
             return _said(str(error), is_error=True)
         if name == "recall":
             # The block holds each text, and the model should read it once.
-            result["memories"] = [{k: v for k, v in memory.items() if k != "text"} for memory in result["memories"]]
+            for item in *result["memories"], *result["chunks"]:
+                del item["text"]
         return _said(result.get("text") or orjson.dumps(result).decode(), structured_content=result)
 
     async def run() -> None:
         server: Server[Any] = Server(
             "salience",
             version=__version__,
-            instructions=_INSTRUCTIONS,
+            instructions=INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )

@@ -55,13 +55,27 @@ def snapshot(path: Path, field: str = "db_path") -> Iterator[apsw.Connection]:
         raise BadParams(f"{field}: there is no file at {path}")
     try:
         with closing(connect_read_only(path)) as db, db:
+            version = db.pragma("user_version")
             if not is_ours(db):
                 _view_as_ours(db, f"{field}: {path}")
-            elif db.pragma("user_version") != len(migrations()):
-                raise BadParams(f"{field}: {path} is from another version of Salience; open it with --db")
+            elif version > len(migrations()):
+                raise BadParams(f"{field}: {path} was written by a newer Salience; upgrade")
+            elif version < len(migrations()):
+                with closing(_migrated_copy(db, version)) as copy:
+                    yield copy
+                return
             yield db
     except apsw.NotADBError:
         raise BadParams(f"{field}: {path} is not a SQLite database") from None
+
+
+def _migrated_copy(db: apsw.Connection, version: int) -> apsw.Connection:
+    copy = apsw.Connection("")  # A private file, which goes when it is closed.
+    with copy.backup("main", db, "main") as backup:
+        backup.step()
+    for script in migrations()[version:]:
+        copy.execute(script).fetchall()
+    return copy
 
 
 def _view_as_ours(db: apsw.Connection, label: str) -> None:

@@ -17,7 +17,9 @@ from salience_protocol.errors import BadParams
 from salience_protocol.values import Vector
 
 HOST = "host"  # The embedder of vectors that a host made.
-VectorTable = Literal["embeddings", "chunk_embeddings"]
+VectorTable = Literal["embeddings", "cue_embeddings", "chunk_embeddings"]
+# Where a vector for each word is kept too. For chunks that would be most of a store.
+WORD_TABLES: dict[VectorTable, str] = {"embeddings": "word_embeddings", "cue_embeddings": "cue_word_embeddings"}
 
 # Sign bits find this many rows for each one wanted, and the codes then rank them.
 _OVERSAMPLING = 16
@@ -77,12 +79,11 @@ class Packed(Struct):
 
 
 def save(db: apsw.Connection, table: VectorTable, key: int, packed: Packed) -> None:
-    db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", (key, packed.embedder, packed.vector))
+    sql = f"INSERT OR IGNORE INTO {table} (key, embedder, vector) VALUES (?, ?, ?)"
+    db.execute(sql, (key, packed.embedder, packed.vector))
     if packed.word_vectors is not None:
-        db.execute(
-            "INSERT OR IGNORE INTO word_embeddings VALUES (?, ?, ?)",
-            (key, packed.embedder, packed.word_vectors),
-        )
+        sql = f"INSERT OR IGNORE INTO {WORD_TABLES[table]} (key, embedder, vectors) VALUES (?, ?, ?)"
+        db.execute(sql, (key, packed.embedder, packed.word_vectors))
 
 
 def drop_others(db: apsw.Connection, table: VectorTable, keys: Iterable[int], embedder: str) -> None:
@@ -133,8 +134,9 @@ class _Words(Struct):
 class WordVectors:
     """Memories' word vectors, for the length of one query. Some can be fetched before the query's are known."""
 
-    def __init__(self, db: apsw.Connection, embedder: str, width: int) -> None:
-        self._db, self._embedder, self._layout = db, embedder, _layout(width)
+    def __init__(self, db: apsw.Connection, matrix: "VectorMatrix") -> None:
+        self._db, self._table = db, WORD_TABLES[matrix.table]
+        self._embedder, self._layout = matrix.embedder, _layout(matrix.width)
         self._asked: set[int] = set()
         self._fetched: list[_Words] = []
 
@@ -143,7 +145,7 @@ class WordVectors:
         self._asked.update(wanted)
         blobs = wanted and pairs(
             self._db,
-            """SELECT key, vectors FROM word_embeddings
+            f"""SELECT key, vectors FROM {self._table}
             WHERE key IN (SELECT value FROM json_each(:keys)) AND embedder = :embedder AND length(vectors)""",
             {"keys": listed(wanted), "embedder": self._embedder},
         )
@@ -175,7 +177,7 @@ class VectorMatrix:
     """A table's vectors in memory, by an index's places: int8 codes, and sign bits for a first pass."""
 
     def __init__(self, table: VectorTable, embedder: str, width: int) -> None:
-        self._table, self.embedder, self.width = table, embedder, width
+        self.table, self.embedder, self.width = table, embedder, width
         self._packed = np.zeros(0, _layout(width))
         self._signs = np.zeros((-(-width // 64), 0), np.uint64)  # A row for each 64 dimensions.
 
@@ -186,7 +188,7 @@ class VectorMatrix:
         self._packed[: len(packed)], self._signs[:, : len(packed)] = packed, signs
 
     def load(self, db: apsw.Connection, places: Ints, keys: Ints) -> None:
-        blobs, zeros = _blobs(db, self._table, keys, self.embedder), bytes(self._packed.itemsize)
+        blobs, zeros = _blobs(db, self.table, keys, self.embedder), bytes(self._packed.itemsize)
         packed = np.frombuffer(b"".join(blobs.get(key, zeros) for key in keys.tolist()), self._packed.dtype)
         self._packed[places], self._signs[:, places] = packed, self._sign_bits(packed["codes"]).T
 

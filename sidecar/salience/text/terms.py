@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import cast
 
@@ -53,6 +54,7 @@ def indexed_terms(text: str) -> list[str]:
     return found
 
 
+@functools.lru_cache(8192)
 def terms_of(word: str) -> list[str]:
     """The stems to look up for one folded word."""
     if not _UNSPACED.match(word):
@@ -74,3 +76,12 @@ def name_stems(name: str) -> tuple[str, ...]:
 def phrase(text: str) -> tuple[str, ...]:
     """Every word's stem in order, stop words too, for finding a name within a text."""
     return tuple(stems(" ".join(" ".join(w) if _UNSPACED.match(w) else w for w in words(text))))
+
+
+@functools.cache
+def _small_talk() -> frozenset[str]:
+    return frozenset(stems(stop_words.SMALL_TALK))
+
+
+def is_small_talk(terms: Iterable[str]) -> bool:
+    return _small_talk().issuperset(terms)

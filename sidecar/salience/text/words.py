@@ -16,6 +16,7 @@ _WORD_OR_MARK = re.compile(rf"{_WORD.pattern}|\S")
 _LATIN = re.compile(r"[0-9a-z\xdf-\u024f\u1e00-\u1eff]+")
 _CAMEL_CASE = re.compile(r"\b[A-Z]?[a-z]{2,20}(?:[A-Z][a-z]{2,20}){1,3}\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ANY_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*")
 
 
@@ -62,3 +63,8 @@ def ends(text: str, size_bytes: int) -> str:
     if len(data) <= 2 * size_bytes:
         return text
     return (data[:size_bytes] + b"\n" + data[-size_bytes:]).decode(errors="ignore")
+
+
+def spelled_out(code: str) -> str:
+    """Code as plain words. Its punctuation is half of its word pieces, and says nothing."""
+    return " ".join(_WORD.findall(_ANY_HUMP.sub(" ", code)))

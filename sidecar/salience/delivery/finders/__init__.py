@@ -8,13 +8,15 @@ from msgspec import Struct
 
 from salience.arrays import Ints
 from salience.delivery.candidates import Candidates
-from salience.delivery.finders import context, standing, text, usage
-from salience.delivery.moment import MomentKind
+from salience.delivery.finders import context, cues, standing, text, triggers, usage
+from salience.delivery.moment import ACTIONS, MomentKind
 from salience.delivery.search import Search
 from salience.notes.graph import TRAVERSAL
 
 _ENOUGH = 32
 _MOST_ROUNDS = 4
+_STARTS: set[MomentKind] = {"start", "opening", "delegation"}
+_WITH_A_TEXT: set[MomentKind] = {"prompt", *ACTIONS}
 
 
 class Finder(Struct, frozen=True):
@@ -26,23 +28,31 @@ class Finder(Struct, frozen=True):
 
 # A note is credited to the first that finds it. What needs no vector stands early, while the model is still reading.
 FINDERS = [
-    Finder("pinned", standing.pins, at={"start"}, leads=True),
-    Finder("constraint", standing.constraints, at={"start"}, leads=True),
+    Finder("path", triggers.by_path, at={"read", "edit"}, leads=True),
+    Finder("command", triggers.by_command, at={"command", "failure"}, leads=True),
+    Finder("pinned", standing.pins, at=_STARTS, leads=True),
+    Finder("constraint", standing.constraints, at=_STARTS, leads=True),
     Finder("prediction", standing.predicted, at={"start", "forecast"}),
+    Finder("small_store", standing.all_if_few, at={"opening"}),
+    Finder("usefulness", standing.with_a_record_of_use, at={"opening"}),
     Finder(TRAVERSAL, context.constraints_of_named_entities, at={"prompt"}, leads=True),
-    Finder("keywords", text.by_keywords, at={"prompt"}),
-    Finder("meaning", text.by_meaning, at={"prompt"}),
+    Finder("keywords", text.by_keywords, at=_WITH_A_TEXT),
+    Finder("cues", cues.by_keywords, at=_WITH_A_TEXT),
+    Finder("meaning", text.by_meaning, at=_WITH_A_TEXT),
+    Finder("cues", cues.by_meaning, at=_WITH_A_TEXT),
     Finder(TRAVERSAL, context.of_named_entities, at={"prompt"}),
     Finder("date", context.of_named_period, at={"prompt"}),
     Finder("session", context.beside_hits, at={"prompt"}),
-    Finder("usefulness", usage.useful_before, at={"prompt"}),
-    Finder("recency", text.newest, at={"prompt"}),
+    Finder("usefulness", usage.useful_before, at=_WITH_A_TEXT),
+    Finder("recency", text.newest, at=_WITH_A_TEXT),
 ]
 
 
 def find(search: Search) -> Candidates:
     """About a hundred. Of copies, only the first found is kept."""
-    finders = [finder for finder in FINDERS if search.moment.kind in finder.at] if search.visible.any() else []
+    kind = search.moment.kind
+    has_something_to_go_by = bool(search.readings) or kind not in _WITH_A_TEXT
+    finders = [finder for finder in FINDERS if kind in finder.at and has_something_to_go_by]
     fingerprints = search.index["fingerprint"]
     first_found: dict[int, tuple[int, Finder]] = {}
     narrowed = search

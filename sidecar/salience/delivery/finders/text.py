@@ -24,6 +24,7 @@ def by_meaning(search: Search) -> Ints:
 def newest(search: Search) -> Ints:
     """All of a small store, and filler where the searches came back short, as they do without a model."""
     came_back_short = len(search.meaning_hits[0]) < search.meaning_hits_wanted
-    if not came_back_short and len(search.index) > _SMALL_STORE:
+    is_small = len(search.index) <= _SMALL_STORE and search.moment.action is None
+    if not (came_back_short or is_small):
         return NO_PLACES
     return np.flatnonzero(search.visible)[::-1][: max(search.moment.limit, _SMALL_STORE)]

@@ -18,6 +18,7 @@ FROM_THE_STORE: dict[Signal, float] = {
     text.word_match: 1.2,
     text.keywords: 0.3,
     text.meaning: 0.3,
+    text.cued: 0.8,
     text.length: 0.0,
     text.padding: -1.5,
     text.gist: 0.8,

@@ -22,6 +22,15 @@ def word_match(candidates: Candidates) -> Floats:
     return candidates.word_match
 
 
+def cued(candidates: Candidates) -> Floats:
+    """How much closer its cues bring it."""
+    if candidates.search.cues is None:
+        return candidates.zeros()
+    lifts = [evidence.with_cues.closeness - evidence.by_text.closeness for evidence in candidates.evidence]
+    lift: Floats = np.max(lifts, axis=0) / candidates.search.spec.cosines.least_spread
+    return lift
+
+
 def length(candidates: Candidates) -> Floats:
     return candidates.length
 
@@ -48,7 +57,7 @@ def outdated(candidates: Candidates) -> Floats:
 
 def asks(candidates: Candidates) -> Floats:
     """It ends in a question, which is seldom an answer."""
-    return candidates["is_question"].astype(float)
+    return np.where(candidates["is_question"], 1.0, 0.0)
 
 
 def tells_when(candidates: Candidates) -> Floats:

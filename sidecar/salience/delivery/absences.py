@@ -1,0 +1,29 @@
+"""Why a note that the host asks about was never a candidate."""
+
+import numpy as np
+
+from salience.delivery.items import Reason, Verdict, on_notes
+from salience.delivery.search import Search
+from salience.notes.catalogue import SUPERSEDED, scope
+from salience.notes.sql import Note, note_by_id
+
+
+def explained(search: Search, verdicts: list[Verdict]) -> list[Verdict]:
+    """For each of `explain_ids` that has no verdict yet."""
+    moment = search.moment
+    judged = {note.id: note.fingerprint for note, _ in on_notes(verdicts)}
+    absent = [
+        note_by_id(search.db, moment.agent_id, id) for id in dict.fromkeys(moment.explain_ids) if id not in judged
+    ]
+    return [Verdict(note, _reason(search, note, set(judged.values()))) for note in absent if note]
+
+
+def _reason(search: Search, note: Note, judged_fingerprints: set[int]) -> Reason:
+    (place,), _ = search.index.locate(np.array([note.key]))
+    if note.flags & SUPERSEDED:
+        return "superseded"
+    if not scope(search.index, search.moment.project, include_simulated=True)[place]:
+        return "scope"
+    if not search.visible[place]:
+        return "simulated" if note.is_simulated else "other_files"
+    return "copy" if note.fingerprint in judged_fingerprints else "unrelated"

@@ -1,0 +1,50 @@
+"""What is read of an action. An edit or an error may be huge, and a moment's cost must not be."""
+
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from salience.text.words import ends, spelled_out
+from salience_protocol.recall import Action
+
+# In characters: of an action, and within that of a failure's command.
+_SEARCHED, _SEARCHED_COMMAND = 1000, 200
+_EMBEDDED, _EMBEDDED_COMMAND = 400, 100
+_LOGGED_END_BYTES = 1 << 10
+
+
+def from_the_root(action: Action, project: str | None) -> Action:
+    """A host that names its project by a folder may give whole paths within it."""
+    path = PurePath(action.path or "")
+    if project and path.is_absolute() and path.is_relative_to(project):
+        return replace(action, path=path.relative_to(project).as_posix())
+    return action
+
+
+def searched_text(action: Action) -> str:
+    """Its names count both whole and by their parts."""
+    written = "\n".join(_telling_parts(action))
+    return f"{written}\n{spelled_out(written)}".strip()
+
+
+def gist(action: Action) -> str:
+    """What the model reads."""
+    subject, detail = map(spelled_out, _telling_parts(action))
+    whole = f"{subject} {detail}".strip()
+    if action.kind == "failure" and len(whole) > _EMBEDDED:
+        return f"{subject[:_EMBEDDED_COMMAND]} {detail[_EMBEDDED_COMMAND - _EMBEDDED :]}"
+    return whole[:_EMBEDDED]
+
+
+def _telling_parts(action: Action) -> tuple[str, str]:
+    """What is written shows its nature at its start, and an error its cause at its end."""
+    text = (action.text or "").strip()
+    if action.kind != "failure":
+        return (action.path or "")[-_SEARCHED:], text[:_SEARCHED]
+    last_lines = (action.output or "").strip()[-_SEARCHED:].splitlines()
+    return text[:_SEARCHED_COMMAND], "\n".join(dict.fromkeys(last_lines))
+
+
+def as_logged(action: Action) -> Action:
+    texts = {"text": action.text, "path": action.path, "output": action.output}
+    return replace(action, **{name: text and ends(text, _LOGGED_END_BYTES) for name, text in texts.items()})

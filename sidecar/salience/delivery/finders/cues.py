@@ -1,0 +1,14 @@
+"""Finders that go by a note's cues."""
+
+from salience.arrays import NO_PLACES, Ints
+from salience.delivery.search import Search
+
+_BY_KEYWORDS, _BY_MEANING = 12, 24  # Cues, of which several are often one note's.
+
+
+def by_keywords(search: Search) -> Ints:
+    return search.cues.notes_by_keywords(search.visible, _BY_KEYWORDS) if search.cues else NO_PLACES
+
+
+def by_meaning(search: Search) -> Ints:
+    return search.cues.notes_by_meaning(search.visible, _BY_MEANING) if search.cues else NO_PLACES

@@ -1,0 +1,210 @@
+"""Fitting the notes' gates, on features that the real path measures."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from msgspec import Struct
+
+from salience.arrays import Floats, Mask
+from salience.delivery import finders, gate
+from salience.delivery.gate.features import measure
+from salience.delivery.handlers import moment_of
+from salience.delivery.search import query_for, searching
+from salience.embedding.calibration import Gate, Logistic
+from salience.engine import Engine
+from salience.evaluation.figures import mean
+from salience.evaluation.fitting.plan import Notes, Plan
+from salience.evaluation.fitting.regression import THRESHOLD_ODDS, Columns, regress, stacked
+from salience.evaluation.fitting.stores import stores_of
+from salience.evaluation.sessions import Need, Session, Step, read_sessions
+from salience.evaluation.streams import Stream, read_stream
+from salience.notes.sql import notes_by_key
+from salience.rpc.params import convert
+from salience.runtime.embedded import Embedded
+from salience.text.terms import is_small_talk
+from salience_protocol.recall import RecallParams
+
+FOLDS = 5
+# A prompt can be asked again, and what an action has done is done.
+MISS_COSTS: dict[Gate, float] = {"prompt": 0.9, "action": 1.3, "words": 2.2}
+# A miss costs this many times more where a feature is 1. Without its closest note, a prompt has no answer at all.
+# And of a note with cues, someone has said when it matters, and counts on that.
+MISS_FACTORS: dict[Gate, tuple[str, float]] = {"prompt": ("is_closest", 1.7), "action": ("has_cues", 2.2)}
+_UNRELATED_IMPORTANCE = 0.5
+_RIDGE = 1.0
+
+
+class Measured(Struct):
+    """The candidates of one step."""
+
+    step: int
+    gate: Gate
+    ids: list[str]
+    views: Sequence[Columns]  # With cues, and by the text alone.
+    by_words: Columns
+    is_sure: Mask
+
+
+class Trial(Struct):
+    """One ask or session, in one store."""
+
+    stream: str
+    kind: str
+    store: str
+    fold: int
+    importance: float
+    session: Session
+    deadlines: dict[str, int]  # Of the needed notes that this store has.
+    steps: list[Measured]
+
+
+def collect(sidecar: Embedded, plan: Plan, report_progress: Callable[[int, int], None]) -> list[Trial]:
+    rng, trials = random.Random(0), []
+    for number, data in enumerate(plan.notes):
+        stream = read_stream(data.stream).with_cues(data.cues) if data.cues else read_stream(data.stream)
+        scripts = list(_scripts(stream, data))
+        for stores in stores_of(stream.notes, rng):
+            agents = [f"{number} {stores.name} {part}" for part in range(len(stores.parts))]
+            for agent_id, part in zip(agents, stores.parts, strict=True):
+                sidecar.call("remember", agent_id=agent_id, memories=[note.as_memory() for note in part])
+            for done, (kind, fold, session) in enumerate(scripts, 1):
+                at = stores.part_for({need.id for need in session.needed}, rng)
+                stored = {note.id for note in stores.parts[at]}
+                trial = Trial(
+                    stream=stream.name,
+                    kind=kind,
+                    store=stores.name,
+                    fold=fold,
+                    importance=stores.importance * (_UNRELATED_IMPORTANCE if kind == "unrelated" else 1),
+                    session=session,
+                    deadlines={need.id: need.by for need in session.needed if need.id in stored},
+                    steps=sidecar.inspect(partial(_measure_steps, agents[at], session)),
+                )
+                trials.append(trial)
+                report_progress(done, len(scripts))
+    return trials
+
+
+def fit(trials: Sequence[Trial]) -> dict[Gate, Logistic]:
+    """A needed note counts once: first at its deadline, and then shared among the steps up to it by their odds."""
+    at_the_deadline = _fit_gates(trials, None)
+    gates = _fit_gates(trials, at_the_deadline)
+    for name in MISS_FACTORS.keys() & gates.keys():
+        feature, factor = MISS_FACTORS[name]
+        gates[name].weights[feature] = round(gates[name].weights[feature] + math.log(factor), 3)
+    return gates
+
+
+def held_out(trials: Sequence[Trial]) -> dict[str, dict[str, float | None]]:
+    """Each trial is judged by a fit without its fold; and each stream's asks by a fit without that stream."""
+    groups: dict[str, list[tuple[Trial, list[dict[str, bool]]]]] = defaultdict(list)
+    for fold in sorted({trial.fold for trial in trials}):
+        gates = fit([trial for trial in trials if trial.fold != fold])
+        for trial in (trial for trial in trials if trial.fold == fold and _can_judge(gates, trial)):
+            groups[f"{trial.stream}, {trial.kind}, {trial.store}"].append((trial, _passing(gates, trial)))
+    for stream in dict.fromkeys(trial.stream for trial in trials):
+        gates = fit([trial for trial in trials if trial.stream != stream])
+        for trial in (trial for trial in trials if (trial.stream, trial.kind) == (stream, "asks")):
+            if trial.importance == 1 and _can_judge(gates, trial):
+                groups[f"{stream}, asks, {trial.store}, by the other streams"].append((trial, _passing(gates, trial)))
+    return {name: _figures(judged) for name, judged in sorted(groups.items())}
+
+
+def _scripts(stream: Stream, data: Notes) -> Iterator[tuple[str, int, Session]]:
+    """Each with its kind and its fold. An ask is a session of one step."""
+    for number, ask in enumerate(stream.asks):
+        session = Session(steps=[Step("prompt", ask.text)], needed=[Need(id, 0) for id in ask.useful])
+        yield "asks", number % FOLDS, session
+    for number, session in enumerate(read_sessions(data.sessions) if data.sessions else []):
+        yield "sessions", number % FOLDS, session
+    # In runs, since sessions that follow each other are often of one repository.
+    unrelated = read_sessions(data.unrelated_sessions) if data.unrelated_sessions else []
+    for number, session in enumerate(unrelated):
+        yield "unrelated", number * FOLDS // len(unrelated), session
+
+
+def _measure_steps(agent_id: str, session: Session, engine: Engine) -> list[Measured]:
+    measured = []
+    for number, step in enumerate(session.steps):
+        moment = moment_of(convert(step.as_params() | {"agent_id": agent_id}, RecallParams))
+        with searching(engine, moment, query_for(engine, moment)) as search:
+            if not search.readings or is_small_talk(search.whole.terms) or search.whole.legibility == 0:
+                continue
+            candidates = finders.find(search)
+            evidence, keys = candidates.evidence[0], candidates["key"].tolist()
+            notes = notes_by_key(search.db, keys)
+            views = [measure(moment.manner, moment, evidence, view) for view in (evidence.with_cues, evidence.by_text)]
+            by_words = measure("words", moment, evidence, evidence.with_cues)
+            ids = [notes[key].id for key in keys]
+            measured.append(Measured(number, moment.manner, ids, views, by_words, gate.is_sure(candidates)))
+    return measured
+
+
+def _fit_gates(trials: Sequence[Trial], earlier: dict[Gate, Logistic] | None) -> dict[Gate, Logistic]:
+    rows: dict[Gate, list[tuple[Columns, Mask, Floats]]] = defaultdict(list)
+    for trial in trials:
+        for step, (is_needed, importance) in zip(trial.steps, _labels(trial, earlier), strict=True):
+            rows[step.gate].append((step.views[0], is_needed, importance))
+            rows["words"].append((step.by_words, is_needed, importance))
+    gates = {}
+    for name, parts in rows.items():
+        columns, labels, importances = zip(*parts, strict=True)
+        if (needed := np.concatenate(labels)).any():
+            gates[name] = regress(
+                stacked(columns), needed, np.concatenate(importances), ridge=_RIDGE, miss_cost=MISS_COSTS[name]
+            )
+    return gates
+
+
+def _labels(trial: Trial, earlier: dict[Gate, Logistic] | None) -> Iterator[tuple[Mask, Floats]]:
+    """For each step: which candidates are needed, and how much each counts. Harmless ones count for nothing."""
+    claims: dict[str, dict[int, float]] = {id: {} for id in trial.deadlines}
+    for step in trial.steps:
+        for id in claims.keys() & set(step.ids):
+            if earlier is None and step.step == trial.deadlines[id]:
+                claims[id][step.step] = 1.0
+            elif earlier and step.gate in earlier and step.step <= trial.deadlines[id]:
+                chances = np.exp(earlier[step.gate].odds(step.views[0])) / MISS_COSTS[step.gate]
+                claims[id][step.step] = float(chances[step.ids.index(id)])
+    for step in trial.steps:
+        shares = dict.fromkeys(trial.session.fine, 0.0)
+        shares |= {id: own[step.step] / sum(own.values()) if step.step in own else 0.0 for id, own in claims.items()}
+        is_needed = np.array([id in claims for id in step.ids])
+        yield is_needed, trial.importance * np.array([shares.get(id, 1.0) for id in step.ids])
+
+
+def _can_judge(gates: dict[Gate, Logistic], trial: Trial) -> bool:
+    return all(step.gate in gates for step in trial.steps)
+
+
+def _passing(gates: dict[Gate, Logistic], trial: Trial) -> list[dict[str, bool]]:
+    """For each step, the notes that pass, and whether each is in time."""
+    passing = []
+    for step in trial.steps:
+        odds = np.max([gates[step.gate].odds(view) for view in step.views], axis=0)
+        rows = np.flatnonzero((odds >= THRESHOLD_ODDS) | step.is_sure)
+        passing.append({step.ids[row]: step.step <= trial.deadlines.get(step.ids[row], -1) for row in rows})
+    return passing
+
+
+def _figures(judged: list[tuple[Trial, list[dict[str, bool]]]]) -> dict[str, float | None]:
+    came, in_time, noise = [], [], []
+    for trial, passing in judged:
+        came.append({id for step in passing for id in step})
+        in_time.append({id for step in passing for id, is_in_time in step.items() if is_in_time})
+        noise.append(came[-1] - trial.deadlines.keys() - set(trial.session.fine))
+    trials = [trial for trial, _ in judged]
+    if trials[0].kind == "unrelated":
+        return {"noise in 100 steps": 100 * sum(map(len, noise)) / sum(len(trial.session.steps) for trial in trials)}
+    if trials[0].kind == "sessions":
+        needs = (id in timely for trial, timely in zip(trials, in_time, strict=True) for id in trial.deadlines)
+        return {"in time": mean(needs), "noise": mean(map(len, noise))}
+    return {
+        "precision": mean(id in timely for ids, timely in zip(came, in_time, strict=True) for id in ids),
+        "answered": mean(bool(timely) for trial, timely in zip(trials, in_time, strict=True) if trial.deadlines),
+        "false alarms": mean(bool(ids) for trial, ids in zip(trials, came, strict=True) if not trial.deadlines),
+    }

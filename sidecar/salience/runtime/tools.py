@@ -1,0 +1,66 @@
+"""How a method is offered to a model, over MCP.
+
+Every word here is paid for in every request of some agents. So a tool shows only the params that a model needs,
+though it takes them all.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from salience.runtime.openrpc import standalone_schema
+
+INSTRUCTIONS = (
+    "Salience is this project's memory. Notes reach you by themselves when they matter. When you learn what a later "
+    "session would get wrong (a decision, preference or pitfall), call remember with cues: they bring the note back."
+)
+_EXPLAINED = {
+    "cues": "3-5 short examples of when it should come up, in other words than the note's: what someone unaware "
+    "would ask, the command or code they'd write, the error they'd see",
+    "paths": "Globs, if it is only for these files",
+    "commands": "e.g. git push --force",
+    "guard": "Stop the first match",
+    "supersedes": "Id it replaces",
+}
+
+
+class Tool(Struct, frozen=True):
+    summary: str
+    shows: str  # The names of params, and of fields within them.
+    repeatable: bool = True  # A second call changes nothing more.
+    destroys: bool = False
+    scoped: bool = False  # A project that is left out is the working folder's.
+    at_hand: bool = False  # The model sees it in every request, and may call it without asking the user.
+
+    def schema(self, params: Any) -> dict[str, Any]:
+        return self._brief(standalone_schema(params))
+
+    def _brief(self, schema: Mapping[str, Any]) -> dict[str, Any]:
+        if "anyOf" in schema:
+            schema = next(option for option in schema["anyOf"] if option.get("type") != "null")
+        brief = {"type": schema.get("type", "string")}
+        if "items" in schema:
+            brief["items"] = self._brief(schema["items"])
+        if "properties" in schema:
+            shown = [name for name in self.shows.split() if name in schema["properties"]]
+            brief["properties"] = {name: self._field(name, schema["properties"][name]) for name in shown}
+            if required := [name for name in schema["required"] if name != "project"]:
+                brief["required"] = required
+        return brief
+
+    def _field(self, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+        is_explained = self.at_hand and name in _EXPLAINED
+        return self._brief(schema) | ({"description": _EXPLAINED[name]} if is_explained else {})
+
+
+REMEMBER = Tool(
+    "Save notes, one fact each", "memories text cues paths commands guard supersedes", scoped=True, at_hand=True
+)
+RECALL = Tool("Search notes", "query project session_id limit", repeatable=False, scoped=True, at_hand=True)
+FEEDBACK = Tool("Say which injected ids helped or misled", "recall_id useful harmful", at_hand=True)
+UPDATE_MEMORY = Tool("Edit a note", "id text cues", destroys=True)
+FORGET = Tool("Delete notes", "ids", destroys=True)
+SEARCH_KNOWLEDGE = Tool("Search documents", "query domains limit", scoped=True)
+UPDATE_PREDICTIONS = Tool("Notes likely needed next", "project limit", repeatable=False, scoped=True)
+GET_LEARNING_STATS = Tool("What predicts need", "project", scoped=True)

@@ -1,0 +1,29 @@
+"""One reading of a query against some rows of an index."""
+
+import numpy as np
+from msgspec import Struct
+
+from salience.arrays import Floats, Ints, Mask
+from salience.search.query import Reading
+from salience.store.vectors import WordVectors
+
+
+class Match(Struct):
+    reading: Reading
+    similarity: Floats
+    held: Mask  # (terms, rows)
+    best: Floats  # (terms, rows): each term's best match in each.
+    mean: Floats  # Of those, rare terms counting most.
+    echo: Floats  # How much of each row the reading touches on.
+
+
+def match(reading: Reading, places: Ints, words: WordVectors | None) -> Match:
+    index, landmarks = reading.index, reading.spec.word_cosines
+    held = reading.held(places)
+    best = landmarks.shared_term_alone * held
+    echo: Floats = np.zeros(len(places), np.float32)
+    if index.vectors and words and reading.word_vectors is not None:
+        cosines, echo = words.matches(index["key"][places], reading.word_vectors)
+        both_have_vectors = np.outer(reading.word_vectors.any(axis=1), index.vectors.has(places))
+        best = np.where(both_have_vectors, np.maximum(cosines, landmarks.shared_term * held), best)
+    return Match(reading, reading.similarity(places), held, best, reading.shares @ best, echo)

@@ -1,0 +1,61 @@
+"""Globs as in `.gitignore`, with `{a,b}` too."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+
+_MOST_ALTERNATIVES = 256
+_MOST_STARS = 8  # Each one multiplies the time that a near miss takes.
+_ESCAPED = re.compile(r"\\.")
+
+
+class BadGlob(ValueError):
+    """Its message says what is wrong, and what to do."""
+
+
+@functools.lru_cache(4096)
+def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """For paths from the project's root. Raises `BadGlob`."""
+    from pathspec import GitIgnoreSpec
+
+    if all(glob.startswith("!") for glob in globs):
+        raise BadGlob("only exclude files; add a glob for those that are meant")
+    spec = GitIgnoreSpec.from_lines([pattern for glob in globs for pattern in _patterns(glob)], backend="simple")
+    return spec.match_file
+
+
+def matches(globs: Sequence[str], path: str) -> bool:
+    """A file outside the project matches nothing."""
+    path = posixpath.normpath(path)
+    return bool(globs) and not path.startswith(("/", "../")) and matcher(tuple(globs))(path)
+
+
+def _patterns(glob: str) -> list[str]:
+    import bracex
+    from pathspec import GitIgnoreSpec
+
+    if fault := _fault(glob):
+        raise BadGlob(f"{glob!r} {fault}")
+    try:
+        patterns: list[str] = bracex.expand(re.sub(r"^\./", "/", glob.strip()), True, _MOST_ALTERNATIVES)
+        compiled = GitIgnoreSpec.from_lines(patterns, backend="simple").patterns
+    except bracex.ExpansionLimitException:
+        raise BadGlob(f"{glob!r} has over {_MOST_ALTERNATIVES} alternatives; use a wildcard") from None
+    except (ValueError, re.error):
+        compiled = []
+    if not compiled or any(pattern.include is None for pattern in compiled):
+        raise BadGlob(f"{glob!r} can match no file; write it as in .gitignore")
+    return patterns
+
+
+def _fault(glob: str) -> str | None:
+    unescaped = _ESCAPED.sub("", glob)
+    for opening, closing in "{}", "[]":
+        if unescaped.count(opening) > unescaped.count(closing):
+            return f"has a {opening} that is not closed; close it, or put a backslash before it"
+    if ".." in glob.split("/"):
+        return "leads out of the project; write it from the project's root"
+    if len(re.findall(r"\*+", unescaped)) > _MOST_STARS:
+        return f"has over {_MOST_STARS} wildcards; simplify it"
+    return None

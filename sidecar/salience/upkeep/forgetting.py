@@ -1,0 +1,18 @@
+"""`forget`."""
+
+from salience.delivery import log
+from salience.delivery.backlog import Backlog
+from salience.engine import Engine
+from salience.notes import sql
+from salience_protocol.memories import ForgetParams, ForgetResult
+
+
+def forget(engine: Engine, params: ForgetParams) -> ForgetResult:
+    """Delete memories for good, with their index entries and every link to them. A recall's id erases that recall."""
+    with engine.part(Backlog).writing() as db:
+        keys = sql.keys_by_id(db, params.agent_id, params.ids).values()
+        sql.delete(db, keys)
+        forgotten = len(keys) + log.erase(db, params.agent_id, params.ids)
+    if forgotten:
+        engine.store.empty_log()
+    return ForgetResult(forgotten)

@@ -1,0 +1,78 @@
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from salience.text import globs, shell
+
+
+@pytest.mark.parametrize(
+    ("glob", "hit", "miss"),
+    [
+        ("*.sql", "db/old/a.sql", "a.sqlite"),
+        ("/justfile", "justfile", "docs/justfile"),
+        ("./lib/*.rb", "./lib/größe.rb", "lib/deep/a.rb"),
+        ("vendor/", "x/vendor/a.c", "vendor.c"),
+        ("ui/**/*.{css,scss}", "ui/a/b.scss", "ui/a.less"),
+        ("*.log", "a.log", "../elsewhere/a.log"),
+        ("*.log", "x/../a.log", "/var/a.log"),
+    ],
+)
+def test_a_glob_is_read_as_in_gitignore(glob, hit, miss):
+    assert globs.matches([glob], hit) and not globs.matches([glob], miss)
+
+
+def test_a_later_glob_can_exclude():
+    assert [globs.matches(["*.py", "!test_*"], path) for path in ("a.py", "test_a.py")] == [True, False]
+
+
+@pytest.mark.parametrize("glob", ["", "#x", "*.{ts", "[ab", "../x", "!x", "x\\", "{1..9999}", "a*" * 9, "[z-a]"])
+def test_a_glob_that_cannot_work_is_refused(glob):
+    with pytest.raises(globs.BadGlob):
+        globs.matcher((glob,))
+
+
+@given(st.text("ab/*?[]{},!\\.-^ \n", max_size=12), st.text("ab/.", max_size=8))
+def test_any_glob_matches_or_is_refused(glob, path):
+    try:
+        assert globs.matches([glob], path) in (True, False)
+    except globs.BadGlob as error:
+        assert str(error)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cd app; CI=1 sudo -u deploy /opt/bin/git -C . push origin --force",
+        "timeout 30 env A=b git push --force 2>&1 | tail",
+        "if true; then git push \\\n  --force; fi",
+        "echo $(git push --force)",
+        "git push >log --force",
+        "cat <<END\nhello\nEND\ngit push '--force'",
+    ],
+)
+def test_a_command_is_found_wherever_it_runs(line):
+    assert shell.runs(line, "git push --force")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push --force-with-lease",
+        "git --force push",
+        "sudo echo git push --force",
+        "git commit -m 'do not push --force'",
+        "cat <<END\ngit push --force\nEND",
+        "git push; rm --force x",
+        "ls # git push --force",
+    ],
+)
+def test_what_only_looks_like_it_is_not(line):
+    assert not shell.runs(line, "git push --force")
+
+
+@given(st.lists(st.sampled_from(["git push --force", "&&", "'", '"', "$(", ")", "<<E", "\n", "\\", " ", "é"])))
+def test_any_line_is_read_and_none_runs_once_it_is_quoted(parts):
+    assert shell.runs("".join(parts), "git push") in (True, False)
+    assert not shell.runs(f"echo {shlex.quote(''.join(parts))}", "git push")
