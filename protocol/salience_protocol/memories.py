@@ -28,6 +28,8 @@ class _ByName(Struct, kw_only=True):
     paths: Globs = []
     commands: Commands = []
     guard: Annotated[bool, about("Hold the first matching edit or command of a session.")] = False
+    context: Annotated[Text | None, about("The headings and lead-in that it is shown under.")] = None
+    failure: Annotated[Name | None, about("For a fix: the signature of the one failure at which it comes.")] = None
     origin: Origin | None = None
 
 
@@ -59,8 +61,19 @@ class RememberParams(Params, kw_only=True):
     memories: Items[Memory]
 
 
+class Similar(Struct):
+    """A stored memory that a new one may repeat or contradict."""
+
+    id: str
+    other_id: str
+    other_text: str
+    relation: Literal["duplicate", "conflict"]
+
+
 class RememberResult(Struct):
     ids: list[str]
+    similar: list[Similar] = []
+    warnings: list[str] = []
 
 
 class UpdateMemoryParams(Params, kw_only=True):
@@ -87,6 +100,8 @@ class UpdateMemoryParams(Params, kw_only=True):
     paths: Globs | None = None
     commands: Commands | None = None
     guard: bool | None = None
+    context: Text | None = None
+    failure: Name | None = None
     origin: Origin | None = None
 
 
@@ -114,6 +129,7 @@ class MemoryPage(Struct):
 class ProjectCount(Struct):
     project: str
     memories: int
+    name: Annotated[str, about("For people: short, and unlike any other's.")] = ""
 
 
 class Projects(Struct):
@@ -128,12 +144,17 @@ class ImportParams(Params, kw_only=True):
 class ImportResult(Struct):
     imported: int
     warnings: list[str]
+    without_cues: Annotated[int, about("How many of them have no cues, paths or commands.")] = 0
 
 
 class AgentMemory(Memory):
     """A line of an export."""
 
     agent_id: Name | None = None
+
+
+class ExportParams(Params, kw_only=True):
+    project: Annotated[Name | None, about("That project's alone.")] = None
 
 
 class Export(Struct):

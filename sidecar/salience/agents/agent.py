@@ -1,18 +1,18 @@
 """What each agent's file provides. It only translates: what an event leads to is the same in every agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
+from salience.agents.fields import Json
 from salience.agents.launch import Launch
-from salience.rpc.framing import parse
+from salience.agents.transcripts import Edited, Ran
 from salience_protocol.recall import Action
 
-Json = dict[str, Any]
-EventKind = Literal["start", "subagent_start", "prompt", "action", "note_written", "turn_end"]
+EventKind = Literal["start", "subagent_start", "prompt", "tool", "turn_end"]
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -22,8 +22,11 @@ class Event(Struct, frozen=True, kw_only=True):
     name: str  # The agent's own, which its reply may have to repeat.
     folder: Path
     session_id: str | None  # A subagent has one of its own.
-    action: Action | None = None  # With its path as the agent gave it.
-    text: str = ""  # The prompt, the reply, or the path of the note.
+    text: str = ""  # The prompt, or the reply.
+    # For a tool: what to recall for, with paths as the agent gave them; what it has done; and a note that it wrote.
+    actions: Sequence[Action] = ()
+    step: Ran | Edited | None = None
+    memory_file: Path | None = None
     lost_context: bool = False  # As after a compaction.
 
 
@@ -37,7 +40,6 @@ class Agent(ABC):
     name: ClassVar[str]  # As `setup` and `--host` take it.
     title: ClassVar[str]
     max_tokens: ClassVar[int]  # The most context that one of its hooks may add.
-    loaded_files: ClassVar[list[str]]  # Globs of the rule files that it reads by itself.
 
     @abstractmethod
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:
@@ -58,28 +60,17 @@ class Agent(ABC):
     @abstractmethod
     def uninstall(self) -> Path: ...
 
+    @abstractmethod
+    def loaded_files(self, root: Path) -> list[str]:
+        """Globs of the rule files that it reads by itself, in a session in this folder."""
+
     def memory_folders(self) -> list[Path]:
         """Where the agent keeps notes of its own."""
         return []
 
-    def is_memory_file(self, path: Path) -> bool:
-        return False
-
-    def folder_remembered_in(self, memory_folder: Path) -> Path | None:
-        """The working folder that a memory folder is about."""
+    def memory_folder_for(self, folder: Path) -> Path | None:
         return None
 
-
-def text_at(sent: Any, *keys: str) -> str:
-    """A string within an event, or the empty one. An MCP hook's missing field is empty too."""
-    for key in keys:
-        sent = sent.get(key) if isinstance(sent, Mapping) else None
-    return sent if isinstance(sent, str) else ""
-
-
-def object_at(sent: Mapping[str, Any], key: str) -> Json:
-    """An object within an event, or an empty one. Some hooks send it as a string of JSON."""
-    value = sent.get(key)
-    if isinstance(value, str) and value.startswith("{"):
-        value = parse(value.encode())
-    return value if isinstance(value, dict) else {}
+    def folder_remembered_in(self, memory_folder: Path) -> Path | None:
+        """The working folder that it is named for, even if that is gone. None if it is no memory folder."""
+        return None

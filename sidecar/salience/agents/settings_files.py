@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from salience.agents.agent import Json
+from salience.agents.fields import Json
 from salience.agents.launch import SERVER
 from salience.files import read_text, replacing
 from salience_protocol.errors import BadParams

@@ -8,7 +8,8 @@ import click
 import orjson
 
 from salience.agents import AGENTS, DEFAULT_HOST
-from salience.agents.agent import Agent, Json
+from salience.agents.agent import Agent
+from salience.agents.fields import Json
 from salience.agents.launch import SERVER, Launch, executable
 from salience.cli.grammar import command
 from salience.cli.output import counted, print_json, say

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from salience.cli.process import FLAGS
+from salience.cli.process import FLAGS, or_working_project
 
 _FLAG = re.compile(r"--[\w-]+=.*|-(?![\d.]+$)\S+", re.DOTALL)
 
@@ -64,12 +64,17 @@ def project_options(work: Callable[..., Any]) -> Callable[..., Any]:
     def choose(ctx: click.Context, _: click.Parameter, project: str | None) -> str | None:
         if ctx.meta["global"] and project is not None:
             raise click.UsageError("give --project or --global, not both", ctx)
+        if project == ".":
+            return or_working_project(None)
         return "" if ctx.meta["global"] else project
 
     def note(ctx: click.Context, _: click.Parameter, is_global: bool) -> None:
         ctx.meta["global"] = is_global
 
-    work = click.option("--global", is_flag=True, is_eager=True, expose_value=False, callback=note, help="No project.")(
-        work
+    everywhere = click.option(
+        "--global", is_flag=True, is_eager=True, expose_value=False, callback=note, help="No project."
     )
-    return click.option("--project", metavar="NAME", callback=choose, help="The project's name.")(work)
+    named = click.option(
+        "--project", metavar="NAME", callback=choose, help="A name, a checkout's path, or . for this one."
+    )
+    return named(everywhere(work))

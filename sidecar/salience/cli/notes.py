@@ -40,12 +40,21 @@ def remember(process: Process, project: str | None, pin: bool, constraint: bool,
     project = or_working_project(project)
     memory = _as_params(fields) | {"project": project, "pinned": pin, "kind": "constraint" if constraint else None}
     result = process.call("remember", memories=[memory])
-    process.show(result, lambda: say(f"Remembered as {result['ids'][0]}, for {project or 'every project'}."))
+
+    def for_people() -> None:
+        say(f"Remembered as {result['ids'][0]}, for {project or 'every project'}.")
+        for other in result["similar"]:
+            verb = "contradict" if other["relation"] == "conflict" else "repeat"
+            say(f"It may {verb} {other['other_id']}: {other['other_text']}")
+            say(f"To replace that: salience edit {other['id']} --supersedes {other['other_id']}", indent=2)
+
+    process.show(result, for_people)
 
 
 @command("edit", """06GEKSD3W0000 --cue "connect to staging" --path 'db/**'""")
 @click.argument("id")
 @click.option("--text", help="Its new text.")
+@click.option("--supersedes", metavar="ID", help="The memory that it makes obsolete.")
 @click.option("--pin/--no-pin", "pinned", default=None, help="Inject it at the start of every session.")
 @_trigger_options
 def edit(process: Process, id: str, **fields: object) -> None:
@@ -54,7 +63,7 @@ def edit(process: Process, id: str, **fields: object) -> None:
     if not changes:
         raise click.UsageError("say what to change, such as --text or --cue")
     memory = process.call("update_memory", id=id, **changes)
-    process.show(memory, lambda: _describe(memory))
+    process.show(memory, lambda: _describe(memory, _project_names(process)))
 
 
 @command("forget", "06GEKSD3W0000")
@@ -74,19 +83,26 @@ def list_memories(process: Process, project: str | None, limit: int | None, cont
     result = process.call("list_memories", project=project, limit=limit, containing=containing)
 
     def for_people() -> None:
+        names = _project_names(process)
         for memory in result["items"]:
-            _describe(memory)
+            _describe(memory, names)
         say(f"{len(result['items'])} of {counted(result['total'], 'memory')}.")
 
     process.show(result, for_people)
 
 
-def _describe(memory: Result) -> None:
+def _project_names(process: Process) -> dict[str, str]:
+    return {item["project"]: item["name"] for item in process.call("list_projects")["items"]}
+
+
+def _describe(memory: Result, project_names: dict[str, str]) -> None:
     marks = [mark for mark in ("pinned", "guard", "simulated", "superseded") if memory[mark]]
     if memory["kind"] == "constraint":
         marks.append("constraint")
-    say("  ".join(filter(None, [memory["id"], memory["created_at"][:10], memory["project"], *marks])))
-    say(memory["text"], indent=4)
+    say(
+        "  ".join(filter(None, [memory["id"], memory["created_at"][:10], project_names.get(memory["project"]), *marks]))
+    )
+    say(": ".join(filter(None, [memory["context"], memory["text"]])), indent=4)
     for field, label in ("cues", "cue"), ("paths", "path"), ("commands", "command"):
         for entry in memory[field]:
             say(f"{label}: {entry}", indent=6)

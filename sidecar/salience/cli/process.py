@@ -13,7 +13,7 @@ import platformdirs
 
 from salience.cli.output import print_json, progress, say
 from salience.files import absolute
-from salience.projects import project_of
+from salience.projects.checkouts import project_of
 from salience.settings import DEFAULT_MODEL, HUB_URL, Options, Settings, read_settings
 from salience_protocol.common import DEFAULT_AGENT
 

@@ -15,6 +15,7 @@ _REASONS = {
     "unrelated": "no search found it: it shares no words and no meaning with this moment",
     "copy": "another note has the same text",
     "other_files": "it is a rule for other files",
+    "other_failure": "it is the fix of another failure",
     "scope": "it belongs to another project",
     "superseded": "a later note has replaced it",
     "simulated": "it is simulated, and those were not asked for",

@@ -36,9 +36,11 @@ def import_memories(process: Process, path: str, project: str | None) -> None:
 
 
 @command("export", "> memories.jsonl")
-def export(process: Process) -> None:
-    """Print every memory as JSON Lines."""
-    for memory in process.call("export_memories")["items"]:
+@project_options
+def export(process: Process, project: str | None) -> None:
+    """Print every memory, or one project's, as JSON Lines."""
+    memories = process.call("export_memories", project=project)["items"]
+    for memory in memories:
         print_json(memory)
 
 

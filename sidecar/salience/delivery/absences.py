@@ -4,8 +4,9 @@ import numpy as np
 
 from salience.delivery.items import Reason, Verdict, on_notes
 from salience.delivery.search import Search
-from salience.notes.catalogue import SUPERSEDED, scope
+from salience.notes.catalogue import SUPERSEDED
 from salience.notes.sql import Note, note_by_id
+from salience.search.index import NO_NAME
 
 
 def explained(search: Search, verdicts: list[Verdict]) -> list[Verdict]:
@@ -22,8 +23,9 @@ def _reason(search: Search, note: Note, judged_fingerprints: set[int]) -> Reason
     (place,), _ = search.index.locate(np.array([note.key]))
     if note.flags & SUPERSEDED:
         return "superseded"
-    if not scope(search.index, search.moment.project, include_simulated=True)[place]:
+    if not search.in_project[place]:
         return "scope"
     if not search.visible[place]:
-        return "simulated" if note.is_simulated else "other_files"
+        is_a_fix = search.index["failure"][place] != NO_NAME
+        return "other_failure" if is_a_fix else "simulated" if note.is_simulated else "other_files"
     return "copy" if note.fingerprint in judged_fingerprints else "unrelated"

@@ -4,7 +4,8 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from salience.text.words import ends, spelled_out
+from salience.text.credentials import masked_ends
+from salience.text.words import spelled_out
 from salience_protocol.recall import Action
 
 # In characters: of an action, and within that of a failure's command.
@@ -47,4 +48,4 @@ def _telling_parts(action: Action) -> tuple[str, str]:
 
 def as_logged(action: Action) -> Action:
     texts = {"text": action.text, "path": action.path, "output": action.output}
-    return replace(action, **{name: text and ends(text, _LOGGED_END_BYTES) for name, text in texts.items()})
+    return replace(action, **{name: text and masked_ends(text, _LOGGED_END_BYTES) for name, text in texts.items()})

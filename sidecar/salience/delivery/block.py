@@ -88,7 +88,9 @@ def _note(note: Note) -> str:
     marks = {"kind": "simulated"} if note.is_simulated else {}
     if note.paths:
         marks["for_files"] = " ".join(note.paths)
-    return element("memory", note.text, id=note.id, date=note.created_at[:10], **marks)
+    if note.is_stale:
+        marks["stale"] = "it names a file that is gone"
+    return element("memory", note.whole_text, id=note.id, date=note.created_at[:10], **marks)
 
 
 def _chunk(chunk: Chunk, markup: Markup) -> str:

@@ -18,6 +18,7 @@ from salience.documents.profiles import Limits
 from salience.documents.sql import CHUNKS, Scope
 from salience.documents.survey import is_as_indexed
 from salience.engine import Engine
+from salience.projects.naming import Projects
 from salience.search.indexes import Indexes
 from salience.search.query import Query
 from salience.store import vectors
@@ -35,7 +36,8 @@ def asked_for(
     engine: Engine, moment: Moment, query: Query, limits: Limits, *, with_core: bool = False
 ) -> list[Verdict]:
     """The best within a provider's limits. Core sources are left out where they are injected whole."""
-    scope = Scope(agent_id=moment.agent_id, project=moment.project, domains=moment.domains, with_core=with_core)
+    projects = engine.part(Projects).in_sight(moment.project)
+    scope = Scope(agent_id=moment.agent_id, projects=projects, domains=moment.domains, with_core=with_core)
     verdicts = [Verdict(chunk, score=chunk.score) for chunk in search.find(engine, scope, query, limits)]
     return shown(budget.filled(verdicts, limits.max_tokens, Size(limits.markup, recall_id="")))
 
@@ -72,7 +74,7 @@ def judged(chunks: list[Chunk], odds: Floats, threshold: float, is_current: Call
 @contextmanager
 def shortlisting(engine: Engine, moment: Moment, query: Query) -> Iterator[Shortlist | None]:
     """Of a long prompt, by the reading that finds the best chunk."""
-    scope = Scope(agent_id=moment.agent_id, project=moment.project)
+    scope = Scope(agent_id=moment.agent_id, projects=engine.part(Projects).in_sight(moment.project))
     if not sql.serving_keys(engine.store.db, scope):
         yield None
         return

@@ -14,6 +14,7 @@ from salience.delivery.predictions import COMPONENTS
 from salience.documents import profiles, sql
 from salience.documents.search import search_warnings
 from salience.engine import Engine
+from salience.projects.naming import Projects
 from salience.search.query import QUERY_END_BYTES, Query
 from salience.settings import Profile
 from salience.text import globs
@@ -90,11 +91,15 @@ def start_session(engine: Engine, params: StartSessionParams) -> RecallResult:
     return _as_recall(deliver(engine, moment, core), explain=False)
 
 
+def _core_files(engine: Engine, moment: Moment) -> list[sql.CoreFile]:
+    return sql.core_files(engine.store.db, moment.agent_id, engine.part(Projects).in_sight(moment.project))
+
+
 def _core_within(engine: Engine, moment: Moment, max_tokens: int) -> list[Given]:
     """An agent's hook may carry less than the core's cap. A file that does not fit is pointed to instead."""
     size, core = block.Size("xml"), []
-    for file in sql.core_files(engine.store.db, moment.agent_id, moment.project):
-        if globs.matches(moment.loaded_files, file.path.lstrip("/")):
+    for file in _core_files(engine, moment):
+        if globs.matches_anywhere(moment.loaded_files, file.path):
             continue
         item = Given("core", file.source, file.text)
         if size.plus(item).tokens > max_tokens:
@@ -113,7 +118,7 @@ def _as_recall(delivery: Delivery, *, explain: bool) -> RecallResult:
     memories = [
         Recalled(
             id=note.id,
-            text=note.text,
+            text=note.whole_text,
             score=verdict.score,
             source=verdict.source,
             simulated=note.is_simulated,
@@ -155,7 +160,7 @@ def update_predictions(engine: Engine, params: PredictionsParams) -> Predictions
     for note, verdict in on_notes(shown(delivery.verdicts)):
         # Rounded, so that a part divided by its weight again is still within 0 to 1.
         scores = {f"{name}_score": round(verdict.why.get(name, 0.0) / weight, 12) for name, weight in weights.items()}
-        items.append(Prediction(note.id, note.text, verdict.score, **scores))
+        items.append(Prediction(note.id, note.whole_text, verdict.score, **scores))
     return Predictions(delivery.recall_id, items)
 
 
@@ -173,7 +178,7 @@ def assemble_context(engine: Engine, params: AssembleContextParams) -> Assembled
         searches_documents=limits,
         domains=params.domains,
     )
-    by_source = groupby(sql.core_files(engine.store.db, params.agent_id, params.project), lambda file: file.source)
+    by_source = groupby(_core_files(engine, moment), lambda file: file.source)
     given = [Given("core", name, "\n\n".join(file.text for file in files)) for name, files in by_source]
     if params.signals.strip():
         given.append(Given("signals", "signals", params.signals))

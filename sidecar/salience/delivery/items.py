@@ -21,7 +21,17 @@ class Given(Struct, frozen=True):
 Item = Note | Chunk | Given
 # docs/protocol.md explains each. Those from `unrelated` on are given only for `explain_ids`.
 Reason = Literal[
-    "gate", "limit", "cooldown", "budget", "unrelated", "copy", "other_files", "scope", "superseded", "simulated"
+    "gate",
+    "limit",
+    "cooldown",
+    "budget",
+    "unrelated",
+    "copy",
+    "other_files",
+    "other_failure",
+    "scope",
+    "superseded",
+    "simulated",
 ]
 
 
@@ -36,6 +46,7 @@ class Verdict(Struct, frozen=True):
     why: dict[str, float] = {}  # The named parts of the score.
     confidence: float | None = None  # The gate's, where it was asked.
     holds: bool = False  # It is a guard, and stops this action.
+    corrected_by: frozenset[int] = frozenset()  # The keys of later notes, without which it is not shown.
 
 
 def kind_of(item: Item) -> Kind:

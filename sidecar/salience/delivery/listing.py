@@ -9,6 +9,7 @@ from salience.delivery.backlog import Backlog
 from salience.engine import Engine
 from salience.store.rows import listed, records
 from salience.store.times import on_the_wire
+from salience.text.credentials import masked
 from salience.text.words import fold
 from salience_protocol.recall import (
     Action,
@@ -54,7 +55,7 @@ def _page(db: apsw.Connection, params: ListRecallsParams) -> dict[int, LoggedRec
         row["key"]: LoggedRecall(
             recall_id=row["id"],
             created_at=str(on_the_wire(row["created_at"])),
-            query=row["query"],
+            query=row["query"] and masked(row["query"]),
             action=row["action"] and msgspec.json.decode(row["action"], type=Action),
             project=row["project"],
             session_id=row["session_id"],

@@ -15,6 +15,7 @@ from salience.store import vectors
 from salience.store.models import encode
 from salience.store.rows import insert_row, listed
 from salience.store.times import stamp
+from salience.text.credentials import masked
 from salience_protocol.values import Instant
 
 _KEPT_WITHOUT_FEEDBACK = timedelta(days=30)
@@ -38,7 +39,7 @@ def insert(db: apsw.Connection, delivery: Delivery) -> None:
         session_id=moment.session_id,
         embedder=delivery.embedder,
         vector=None if delivery.vector is None else vectors.pack(delivery.vector),
-        query=moment.text if moment.kind == "prompt" else None,
+        query=masked(moment.text) if moment.kind == "prompt" else None,
         action=moment.action and msgspec.json.encode(actions.as_logged(moment.action)).decode(),
         is_silent_action=is_silent_action,
         number=number,

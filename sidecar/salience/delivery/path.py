@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from salience.delivery import absences, budget, chunks, cooldown, finders, gate, guards, ranking
+from salience.delivery import absences, budget, chunks, cooldown, corrections, finders, gate, guards, ranking
 from salience.delivery.backlog import Backlog
 from salience.delivery.delivery import Delivery
 from salience.delivery.items import Given, Verdict
@@ -27,7 +27,7 @@ def deliver(engine: Engine, moment: Moment, given: Sequence[Given] = ()) -> Deli
         verdicts += chunks.offered(engine, moment, query)
     verdicts = guards.with_holds(engine, moment, verdicts)
     verdicts = cooldown.without_repeats(engine, moment, verdicts)
-    verdicts = budget.for_moment(moment, verdicts)
+    verdicts = corrections.without_the_lone(budget.for_moment(moment, verdicts))
     return engine.part(Backlog).add(replace(delivery, verdicts=verdicts))
 
 
@@ -38,5 +38,6 @@ def _judge_notes(engine: Engine, moment: Moment, query: Query | None) -> Deliver
         ranked = ranking.rank(candidates, model)
         passes, confidence = gate.judge(candidates, ranked, model, engine.settings.gate.threshold)
         verdicts = within_limit(candidates, ranked, passes, confidence)
+        verdicts = corrections.with_corrections(search, verdicts)
         verdicts += absences.explained(search, verdicts)
         return Delivery(moment, verdicts, ranked.basis(candidates), search.embedder, search.vector)

@@ -1,5 +1,6 @@
 """A moment, opened against the notes: all that the finders go by. Each part is worked out once, if at all."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,11 +21,13 @@ from salience.embedding.spec import Spec
 from salience.engine import Engine
 from salience.notes.catalogue import CUES, NOTES, scope
 from salience.notes.sql import from_json
+from salience.projects.naming import Projects
 from salience.search.index import Index
 from salience.search.indexes import Indexes
 from salience.search.query import Query, Reading
 from salience.store.vectors import WordVectors
 from salience.text import globs
+from salience.text.failures import failure_signature
 
 # Actions are many, and seldom need anything, so fewer notes are weighed for them.
 _KEYWORD_HITS, _MEANING_HITS = {"prompt": 40, "action": 10}, {"prompt": 20, "action": 14}
@@ -36,7 +39,8 @@ class Search:
     spec: Spec
     db: apsw.Connection
     index: Index
-    visible: Mask  # By place: the notes in scope.
+    in_project: Mask  # By place: the current notes of the projects in sight.
+    visible: Mask  # Those of them that this moment may bring.
     readings: list[Reading]  # The whole text first. There are none without a text, or without notes.
     embedder: str | None
     words: WordVectors | None
@@ -113,8 +117,10 @@ def query_for(engine: Engine, moment: Moment) -> Query | None:
 @contextmanager
 def searching(engine: Engine, moment: Moment, query: Query | None) -> Iterator[Search]:
     """The search lasts as long as its view of the store."""
+    projects = engine.part(Projects).in_sight(moment.project)
     with engine.part(Indexes).reading_all([NOTES, CUES], moment.agent_id) as (db, (index, cue_index)):
-        visible = _in_scope(index, moment)
+        in_project = scope(index, projects, with_simulated=True, with_fixes=True)
+        visible = in_project & _may_come(index, moment)
         readings = query.read(db, index, cue_index) if query and visible.any() else []
         vectors = index.vectors if readings else None
         embedder = vectors.embedder if vectors else None
@@ -123,6 +129,7 @@ def searching(engine: Engine, moment: Moment, query: Query | None) -> Iterator[S
             spec=engine.embedder.spec,
             db=db,
             index=index,
+            in_project=in_project,
             visible=visible,
             readings=readings,
             embedder=embedder,
@@ -132,10 +139,19 @@ def searching(engine: Engine, moment: Moment, query: Query | None) -> Iterator[S
         )
 
 
-def _in_scope(index: Index, moment: Moment) -> Mask:
-    visible = scope(index, moment.project, include_simulated=moment.with_simulated)
-    if moment.action and (path := moment.action.path) is not None:
-        visible &= ~index.where("paths", lambda paths: not globs.matches(from_json(paths), path))
+def _may_come(index: Index, moment: Moment) -> Mask:
+    may_come = scope(index, None, with_simulated=moment.with_simulated)
+    action = moment.action
+    if action and (path := action.path) is not None:
+        may_come &= ~index.where("paths", lambda paths: not globs.matches(from_json(paths), path))
+    if action and action.kind == "failure":
+        signature = functools.cache(lambda: failure_signature(action.text or "", action.output or ""))
+        is_of_this_session = index.where("session", lambda session_id: session_id == moment.session_id)
+        may_come |= index.where("failure", lambda failure: failure == signature()) & ~is_of_this_session
     if moment.loaded_files:
-        visible &= ~index.where("origin", lambda origin: globs.matches(moment.loaded_files, origin.lstrip("/")))
-    return visible
+        # By fingerprint, since AGENTS.md is often a copy of the file that the agent loads.
+        is_loaded = index["alive"] & index.where(
+            "origin", lambda path: globs.matches_anywhere(moment.loaded_files, path)
+        )
+        may_come &= ~np.isin(index["fingerprint"], index["fingerprint"][is_loaded])
+    return may_come

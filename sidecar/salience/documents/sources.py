@@ -45,7 +45,7 @@ def add_source(engine: Engine, params: AddSourceParams) -> Job[AddSourceResult]:
     path = absolute(params.path)
     if not (path.is_file() or path.is_dir()):
         raise BadParams(f"path: there is no file or folder at {path}")
-    name = params.name or _name_for(engine.store.db, params.agent_id, path)
+    name = params.name or name_for(engine.store.db, params.agent_id, path)
     place = Place(name, str(path), params.project or None, params.domain or None, params.layer)
     found = yield from _stage(engine, params.agent_id, place)
     with engine.store.write() as db:
@@ -72,6 +72,18 @@ def reindex(engine: Engine, params: ReindexParams) -> Job[ReindexResult]:
         _check_core(sql.core_tokens(db, agent_id))
         chunks = sum(source.chunks for source in sql.sources(db, agent_id, params.name))
     return ReindexResult(sum(found.changed for found in surveys), chunks, list(map(_moved_warning, moved)))
+
+
+def index(engine: Engine, agent_id: str, place: Place, *, with_vectors: bool) -> Job[Survey]:
+    """Add a source, or bring it up to date. Without vectors it is quick, and they are filled in later."""
+    found = yield from _stage(engine, agent_id, place, with_vectors=with_vectors)
+    is_known = sql.is_name_taken(engine.store.db, agent_id, place.name)
+    signatures = {file.key: file.signature for file in sql.known_files(engine.store.db, agent_id, place.name)}
+    if found.changed or found.kept != signatures or not is_known:
+        with engine.store.write() as db:
+            sql.switch(db, agent_id, place, found.kept)
+            _check_core(sql.core_tokens(db, agent_id))
+    return found
 
 
 def list_sources(engine: Engine, params: Params) -> Sources:
@@ -113,7 +125,7 @@ def _moved_warning(source: Source) -> str:
     )
 
 
-def _name_for(db: apsw.Connection, agent_id: str, path: Path) -> str:
+def name_for(db: apsw.Connection, agent_id: str, path: Path) -> str:
     """The shortest end of the path that no other source goes by."""
     if known := sql.names_by_path(db, agent_id).get(str(path)):
         return known
@@ -148,14 +160,14 @@ def _check_core(tokens: int) -> None:
         )
 
 
-def _stage(engine: Engine, agent_id: str, place: Place) -> Job[Survey]:
+def _stage(engine: Engine, agent_id: str, place: Place, *, with_vectors: bool = True) -> Job[Survey]:
     """In the result, `kept` has every file of the new index."""
     known = sql.known_files(engine.store.db, agent_id, place.name)
     found = yield from offload(partial(survey, engine, place, known))
     if found.core_tokens > CORE_CAP_TOKENS:  # Before a large folder is embedded in vain.
         _check_core(found.core_tokens + sql.core_tokens(engine.store.db, agent_id, without=place.name))
     waiting = deque(found.to_index)
-    model = (yield from await_model(engine)) if waiting else None
+    model = (yield from await_model(engine)) if waiting and with_vectors else None
     while waiting:
         files = yield from offload(partial(_next_slice, waiting, model, found.skipped))
         with engine.store.write() as db:
@@ -171,7 +183,7 @@ def _next_slice(
     chunks: list[StagedChunk] = []
     while waiting and len(chunks) + len(files) < 2 * _CHUNKS_A_SLICE:
         if file := read(waiting.popleft(), skipped):
-            own = [_staged(file, piece) for piece in cut(file.text, file.path.suffix)]
+            own = [_staged(file, piece) for piece in cut(file.safe_text, file.path.suffix)]
             files.append((file, own))
             chunks += own
     if model:

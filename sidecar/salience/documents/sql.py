@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import apsw
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from salience.documents.chunking import Piece
 from salience.documents.survey import File, KnownFile, Place
@@ -14,6 +14,7 @@ from salience.search.index import Corpus
 from salience.store import vectors
 from salience.store.rows import column, insert_row, listed, pairs, select, upsert_row
 from salience.store.vectors import Packed
+from salience.text.credentials import masked
 from salience_protocol.common import count_tokens
 from salience_protocol.errors import WorkFailed
 from salience_protocol.knowledge import Chunk, Source
@@ -70,13 +71,17 @@ class Scope(Struct, frozen=True, kw_only=True):
     """Which sources a search sees."""
 
     agent_id: str
-    project: str | None = None
+    projects: Sequence[str] | None = None  # Besides sources that have none. None is all.
     domains: Sequence[str] = ()
     names: Sequence[str] | None = None
     with_core: bool = False
 
 
-_IN_PROJECT = "(:project IS NULL OR project IS NULL OR project = :project)"
+_IN_PROJECT = "(:projects = 'null' OR project IS NULL OR project IN (SELECT value FROM json_each(:projects)))"
+
+
+def _listed_or_null(values: Sequence[str] | None) -> str:
+    return "null" if values is None else listed(values)
 
 
 def serving_keys(db: apsw.Connection, scope: Scope) -> list[int]:
@@ -85,9 +90,8 @@ def serving_keys(db: apsw.Connection, scope: Scope) -> list[int]:
         f"""SELECT key FROM sources WHERE agent_id = :agent_id AND enabled AND {_IN_PROJECT}
         AND (:with_core OR layer != 'core')
         AND (:domains = '[]' OR domain IN (SELECT value FROM json_each(:domains)))
-        AND (:names IS NULL OR name IN (SELECT value FROM json_each(:names)))""",
-        asdict(scope)
-        | {"domains": listed(scope.domains), "names": None if scope.names is None else listed(scope.names)},
+        AND (:names = 'null' OR name IN (SELECT value FROM json_each(:names)))""",
+        asdict(scope) | {name: _listed_or_null(getattr(scope, name)) for name in ("projects", "domains", "names")},
     )
 
 
@@ -123,7 +127,7 @@ def stage(
             title=file.title,
             digest=file.digest,
             signature=file.signature,
-            core_text=file.text if place.layer == "core" else None,
+            core_text=file.safe_text if place.layer == "core" else None,
         )
         staged[file_key] = file.signature
         for chunk in chunks:
@@ -160,22 +164,33 @@ def remove(db: apsw.Connection, agent_id: str, name: str) -> None:
     db.execute("DELETE FROM sources WHERE agent_id = ? AND name = ?", (agent_id, name))
 
 
-def core_files(db: apsw.Connection, agent_id: str, project: str | None) -> list[CoreFile]:
-    """Of the core sources that are turned on."""
-    return select(
+def core_files(db: apsw.Connection, agent_id: str, projects: Sequence[str] | None) -> list[CoreFile]:
+    """Of the core sources that are turned on. An old store may hold credentials in them, as in its chunks."""
+    files = select(
         db,
         CoreFile,
         f"""SELECT name AS source, f.path, core_text AS text
         FROM sources AS s JOIN source_files AS f ON f.source = s.key
         WHERE s.agent_id = :agent AND enabled AND layer = 'core' AND {_IN_PROJECT} ORDER BY s.key, f.path""",
-        {"agent": agent_id, "project": project},
+        {"agent": agent_id, "projects": _listed_or_null(projects)},
+    )
+    return [replace(file, text=masked(file.text)) for file in files]
+
+
+def core_sources(db: apsw.Connection, agent_id: str, project: str) -> list[Place]:
+    return select(
+        db,
+        Place,
+        f"""SELECT name, path, project, domain, layer FROM sources
+        WHERE agent_id = :agent AND enabled AND layer = 'core' AND {_IN_PROJECT}""",
+        {"agent": agent_id, "projects": listed([project])},
     )
 
 
 def core_tokens(db: apsw.Connection, agent_id: str, without: str | None = None) -> int:
     """The most that any one project is given."""
     sql = "SELECT DISTINCT coalesce(project, '') FROM sources WHERE agent_id = :agent AND layer = 'core'"
-    by_project = (core_files(db, agent_id, project) for project in column(db, sql, {"agent": agent_id}))
+    by_project = (core_files(db, agent_id, [project]) for project in column(db, sql, {"agent": agent_id}))
     totals = (sum(count_tokens(file.text) for file in files if file.source != without) for files in by_project)
     return max(totals, default=0)
 
@@ -190,5 +205,6 @@ def chunk(db: apsw.Connection, key: int, score: float, similarity: float) -> Chu
         FROM chunks AS c JOIN source_files AS f ON f.key = file JOIN sources AS s ON s.key = source WHERE c.key = ?""",
         (key,),
     ).get
+    text, heading = masked(text), masked(heading)
     digest = hashlib.sha256(f"{path}\n{heading}\n{text}".encode()).hexdigest()
     return Chunk(text, source, path, heading, (first, last), score, count_tokens(text), layer, similarity, digest[:10])

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from salience.engine import Engine
 from salience.files import read_text, signature_of
+from salience.text.credentials import masked
 from salience.text.front_matter import split_front_matter
 from salience_protocol.common import MAX_TEXT_BYTES, count_tokens
 from salience_protocol.errors import BadParams
@@ -48,10 +49,14 @@ class File(Struct, dict=True):
     signature: str
 
     @cached_property
+    def safe_text(self) -> str:
+        return masked(self.text)
+
+    @cached_property
     def title(self) -> str:
         """What goes before each chunk's heading in the index: the file's name, and the title in its front matter."""
         has_a_name = _LETTERS.search(self.path.stem)  # One that is only a number says nothing.
-        titled = _TITLE_FIELD.search(split_front_matter(self.text)[0])
+        titled = _TITLE_FIELD.search(split_front_matter(self.safe_text)[0])
         parts = [self.path.name if has_a_name else "", titled[1].strip("\"' ") if titled else ""]
         return "".join(f"{part} > " for part in parts if part)
 

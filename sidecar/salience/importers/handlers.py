@@ -1,62 +1,74 @@
 """`import_memories`."""
 
-from collections import defaultdict
-
-import apsw
-from msgspec.structs import replace
+from collections.abc import Iterable
+from pathlib import Path
 
 from salience.engine import Engine
 from salience.files import absolute
-from salience.importers.incoming import Incoming, Input
-from salience.importers.kinds import read_notes
-from salience.notes import sql, writing
-from salience.notes.catalogue import CUES, NOTES, SUPERSEDED
-from salience.notes.checks import check
+from salience.importers import dumps
+from salience.importers.batches import Batch, count_without_cues
+from salience.importers.incoming import Input
+from salience.importers.kinds import importer_for
+from salience.importers.memory_files import folder_remembered_in
+from salience.notes.catalogue import CUES, NOTES
+from salience.projects.naming import Projects
 from salience.rpc.jobs import Job, offload
 from salience.search.indexes import Indexes
-from salience_protocol.common import MAX_NAME_BYTES, MAX_TEXT_BYTES
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import ImportParams, ImportResult, Memory
 
 
 def import_memories(engine: Engine, params: ImportParams) -> Job[ImportResult]:
-    """Import JSON Lines, JSON, Markdown, a Signet file or a Claude Code memory folder. All or nothing."""
+    """Import JSON Lines, JSON, Markdown, a Signet file or a memory folder. A file is taken whole or not at all."""
     path, warnings = absolute(params.path), list[str]()
     if engine.store.owns(path):
         raise BadParams(f"path: {path} is the store itself")
-    given = Input(path, params.agent_id, params.project, warnings)
-    by_agent: defaultdict[str, list[Incoming]] = defaultdict(list)
-    for item in (yield from offload(lambda: read_notes(given))):
-        if len(item.memory.text.encode()) > MAX_TEXT_BYTES or len((item.memory.entity or "").encode()) > MAX_NAME_BYTES:
-            raise BadParams(f"{item.where}: the text is over 1 MiB, or its heading over 1 KiB; split it")
-        by_agent[params.agent_id if item.memory.agent_id is None else item.memory.agent_id].append(item)
-    if not by_agent:
+    given = Input(path, params.agent_id, warnings)
+    if path.is_file() and not (importer := importer_for(given)).IS_FOLLOWED:
+        items = yield from offload(lambda: list(importer.read(given)))
+        by_agent = dumps.write(engine, items, params, warnings)
+    else:
+        by_agent = {params.agent_id: (yield from _import_files(engine, path, params, warnings))}
+    notes = [note for own in by_agent.values() for note in own]
+    if not (notes or warnings):
         warnings.append(f"{path} holds no memories")
-    with engine.store.write() as db:
-        ids = {(agent, id) for agent, items in by_agent.items() for id in _write(engine, db, agent, items, params)}
-    # The texts are safe now. Their vectors follow in slices, however many there are.
-    for agent_id in by_agent:
+    yield from fill_vectors(engine, by_agent)
+    return ImportResult(len(notes), [*warnings, *filter(None, [engine.embedder.failure])], count_without_cues(notes))
+
+
+def fill_vectors(engine: Engine, agent_ids: Iterable[str]) -> Job[None]:
+    """The texts are safe by now. Their vectors follow in slices, however many there are."""
+    for agent_id in agent_ids:
         for corpus in NOTES, CUES:
             yield from engine.part(Indexes).fill(corpus, agent_id)
-    return ImportResult(len(ids), [*warnings, *filter(None, [engine.embedder.failure])])
 
 
-def _write(
-    engine: Engine, db: apsw.Connection, agent_id: str, items: list[Incoming], params: ImportParams
-) -> list[str]:
-    def describe(number: int, field: str) -> str:
-        return f"{items[number].where}: {field}"
+def files_in(engine: Engine, batch: Batch, folder: Path) -> list[Path]:
+    """Its Markdown files, and those that it had."""
+    had = [path for path, file in batch.known(engine).items() if path.parent == folder and file.signature]
+    return sorted({*had, *(path for path in folder.glob("*.md*") if path.suffix in (".md", ".mdc") and path.is_file())})
 
-    memories: list[Memory] = []
-    for item in items:
-        memory = item.memory
-        # A line of an export names its agent, and its null project means none.
-        if memory.project is None and memory.agent_id is None:
-            memory = replace(memory, project=params.project)
-        # Importing an old file again must not revive what has been superseded since.
-        known = [sql.note_by_id(db, agent_id, memory.id)] if memory.id else sql.twins(db, agent_id, memory)
-        if known and all(row and row.flags & SUPERSEDED and row.text == memory.text for row in known):
-            memory = replace(memory, id=known[0] and known[0].id, superseded=True)
-        memories.append(memory)
-    check(memories, describe)
-    return writing.write(engine, agent_id, memories, {}, now=params.now, describe=describe)
+
+def _import_files(engine: Engine, path: Path, params: ImportParams, warnings: list[str]) -> Job[list[Memory]]:
+    batch = Batch(agent_id=params.agent_id, project=None, now=params.now, warnings=warnings)
+    batch.is_a_folder = not (path.is_file() or path in batch.known(engine))
+    folder = path if batch.is_a_folder else path.parent
+    batch.project = _project_of(engine, folder) if params.project is None else params.project or None
+    if not batch.is_a_folder:
+        files = [(yield from offload(lambda: batch.read(path)))]
+    elif paths := files_in(engine, batch, folder):
+        files = yield from offload(lambda: batch.read_each(paths))
+    elif path.is_dir():
+        raise BadParams(f"path: {path} holds no .md files; name a file, or an agent's memory folder")
+    else:
+        raise BadParams(f"path: there is no file at {path}")
+    if not path.exists():
+        warnings.append(f"{path} is gone, and so are its memories now")
+    return [note for notes in batch.write(engine, files).values() for note in notes]
+
+
+def _project_of(engine: Engine, folder: Path) -> str | None:
+    projects = engine.part(Projects)
+    if worked_in := folder_remembered_in(folder):
+        return (projects.of_folder(worked_in) if worked_in.exists() else None) or str(worked_in)
+    return projects.of_folder(folder)

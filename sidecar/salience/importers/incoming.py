@@ -1,5 +1,6 @@
 """What every importer is given, and what it yields."""
 
+from datetime import UTC
 from functools import cached_property
 from pathlib import Path
 
@@ -7,15 +8,18 @@ from msgspec import Struct
 
 from salience.files import read_text
 from salience_protocol.memories import AgentMemory
+from salience_protocol.values import Instant
+
+_LAST_TIME_S = Instant(2100, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Input(Struct, dict=True):
-    """A file or a folder to take notes from."""
+    """A file to take notes from."""
 
     path: Path
     agent_id: str
-    project: str | None  # For notes that name none.
     warnings: list[str] = []
+    is_one_of_a_folder: bool = False
 
     @property
     def suffix(self) -> str:
@@ -24,6 +28,10 @@ class Input(Struct, dict=True):
     @cached_property
     def text(self) -> str:
         return read_text(self.path)
+
+    @cached_property
+    def date(self) -> Instant:
+        return Instant.fromtimestamp(int(min(max(self.path.stat().st_mtime, 0), _LAST_TIME_S)), UTC)
 
 
 class Incoming(Struct):

@@ -19,13 +19,13 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
-KIND = "JSON or JSON Lines"
+KIND, IS_FOLLOWED = "JSON or JSON Lines", False
 
 
 def claims(given: Input) -> bool:
     if given.suffix in (".json", ".jsonl", ".ndjson"):
         return True
-    return given.suffix != ".md" and given.text.lstrip().startswith(("{", "[{", "[\n"))
+    return given.suffix not in (".md", ".mdc") and given.text.lstrip().startswith(("{", "[{", "[\n"))
 
 
 def read(given: Input) -> Iterator[Incoming]:
@@ -84,6 +84,7 @@ def _value(name: str, value: Any) -> Any:
         "session_id",
         "entity",
         "aspect",
+        "context",
         "id",
     ):
         return None if (name, value) == ("id", "") else value

@@ -13,7 +13,7 @@ from salience_protocol.common import MAX_TEXT_BYTES
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import AgentMemory
 
-KIND = "a Signet file"
+KIND, IS_FOLLOWED = "a Signet file", False
 
 
 def claims(given: Input) -> bool:

@@ -9,7 +9,8 @@ from salience.embedding.model import Model
 from salience.engine import Engine
 from salience.notes import sql, writing
 from salience.notes.catalogue import NOTES, scope
-from salience.notes.checks import check
+from salience.notes.checks import checked
+from salience.projects.naming import Projects
 from salience.search.indexes import Indexes, embed_for
 from salience.search.query import QUERY_END_BYTES
 from salience.store import vectors
@@ -33,7 +34,7 @@ def simulate(engine: Engine, params: SimulateParams) -> Simulations:
     query = model.embed_query(ends(params.query, QUERY_END_BYTES)).vector
     proposals = _joined(engine, params, model, query) if params.proposals is None else params.proposals
     memories = [Memory(p.text, project=params.project, simulated=True, parents=p.parents) for p in proposals]
-    check(memories, _describe)
+    memories = checked(memories, _describe, [])
     packed = embed_for(NOTES, model, [memory.text for memory in memories])
 
     items = []
@@ -74,9 +75,10 @@ def _parent(engine: Engine, params: SimulateParams, number: int, parent_id: str)
 
 def _joined(engine: Engine, params: SimulateParams, model: Model, query: Floats) -> list[Proposal]:
     """Pairs of the closest memories, each represented by its sentence that best fits the query."""
+    projects = engine.part(Projects).in_sight(params.project)
     with engine.part(Indexes).reading(NOTES, params.agent_id) as (db, index):
         assert index.vectors
-        places = index.vectors.nearest(query, scope(index, params.project), _MOST_PROPOSALS + 1)
+        places = index.vectors.nearest(query, scope(index, projects), _MOST_PROPOSALS + 1)
         places = places[index.vectors.rows(places) @ query >= model.spec.cosines.related]
         keys = index["key"][places].tolist()
         rows = sql.notes_by_key(db, keys)

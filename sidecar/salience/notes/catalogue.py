@@ -1,5 +1,7 @@
 """Memories as a search index: the columns that ranking reads, and who sees which rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 
@@ -19,10 +21,13 @@ NOTES = Corpus(
             unicode(substr(text, -1)) IN (0x3f, 0xff1f), access_count, unixepoch(last_accessed, 'subsec'),
             (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'caused_by'),
             (SELECT count(*) FROM memory_links WHERE memory = m.key AND kind = 'dependencies'),
-            paths, commands, origin_path
+            paths, commands, origin_path, failure
         FROM memories AS m WHERE key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY key
     """,
-    texts_sql="SELECT key, text FROM memories WHERE key IN (SELECT value FROM json_each(:keys))",
+    texts_sql="""
+        SELECT key, coalesce(context || ': ', '') || text FROM memories
+        WHERE key IN (SELECT value FROM json_each(:keys))
+    """,
     columns={
         "fingerprint": np.int64,
         "project": str,
@@ -42,6 +47,7 @@ NOTES = Corpus(
         "paths": str,  # The whole list is one name, in JSON.
         "commands": str,
         "origin": str,
+        "failure": str,
     },
 )
 
@@ -58,13 +64,21 @@ CUES = Corpus(
 )
 
 
-def scope(index: Index, project: str | None, *, include_simulated: bool = False) -> Mask:
-    """The rows that a recall in `project` may return."""
-    hidden = SUPERSEDED if include_simulated else SUPERSEDED | SIMULATED
+def in_context(text: str, context: str | None) -> str:
+    """A note as it is searched and shown. `texts_sql` spells it alike."""
+    return f"{context}: {text}" if context else text
+
+
+def scope(
+    index: Index, projects: Sequence[str] | None, *, with_simulated: bool = False, with_fixes: bool = False
+) -> Mask:
+    """The current notes of these projects, and those of none. With None, of every project."""
+    hidden = SUPERSEDED if with_simulated else SUPERSEDED | SIMULATED
     visible: Mask = index["alive"] & (index["flags"] & hidden == 0)
-    if project is not None:
-        code = index.code("project", project or None)
-        visible &= (index["project"] == NO_NAME) | (index["project"] == (NO_NAME if code is None else code))
+    if not with_fixes:
+        visible &= index["failure"] == NO_NAME
+    if projects is not None:
+        visible &= (index["project"] == NO_NAME) | index.where("project", projects.__contains__)
     return visible
 
 

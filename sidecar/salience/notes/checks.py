@@ -1,20 +1,35 @@
-"""The faults of a note that show without a look at the store."""
+"""What is done to every note before the store is looked at: its faults are refused, and its credentials masked."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from salience.text import globs, shell
+from salience.text.credentials import MARK, masked
 from salience.text.markup import holds_block
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import Memory
 
 # Names a field of the n-th memory, as the caller's user would look for it.
 Describe = Callable[[int, str], str]
+M = TypeVar("M", bound=Memory)
 
 
-def check(memories: Sequence[Memory], describe: Describe) -> None:
-    for number, memory in enumerate(memories):
+def checked(memories: Sequence[M], describe: Describe, warnings: list[str]) -> list[M]:
+    safe = [_masked(memory) for memory in memories]
+    for number, memory in enumerate(safe):
         for field, fault in _faults(memory):
             raise BadParams(f"{describe(number, field)}: {fault}")
+        if memory != memories[number]:
+            warnings.append(f"{describe(number, 'text')}: a credential in this memory was replaced by {MARK}")
+    return safe
+
+
+def _masked(memory: M) -> M:
+    texts = {name: masked(text) for name in ("text", "context", "entity") if (text := getattr(memory, name))}
+    lists = {name: list(map(masked, getattr(memory, name))) for name in ("cues", "commands", "tags")}
+    return replace(memory, **texts, **lists)
 
 
 def _faults(memory: Memory) -> Iterator[tuple[str, str]]:

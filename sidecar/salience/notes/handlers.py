@@ -1,29 +1,36 @@
 """The methods that store, change and list memories."""
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from salience.engine import Engine
 from salience.notes import sql, writing
-from salience.notes.catalogue import CUES, NOTES
-from salience.notes.checks import check
+from salience.notes.catalogue import CUES, NOTES, scope
+from salience.notes.checks import checked
+from salience.notes.kin import Kin
+from salience.projects import naming
 from salience.rpc.jobs import Job
 from salience.search.indexes import Indexes, await_model
 from salience_protocol.anticipation import CausalChain, CausalChainParams
 from salience_protocol.common import Params
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import (
+    AgentMemory,
     Export,
+    ExportParams,
     ListMemoriesParams,
     Memory,
     MemoryPage,
     Projects,
     RememberParams,
     RememberResult,
+    Similar,
     UpdateMemoryParams,
 )
 from salience_protocol.scorer import EmbedderStatus, EmbedParams, EmbedResult
 
-_CLEARABLE = "project", "session_id", "entity", "aspect", "supersedes", "caused_by"
+_CLEARABLE = "project", "session_id", "entity", "aspect", "supersedes", "caused_by", "context", "failure"
+_MOST_COMPARED = 200
 
 
 def _describe(number: int, field: str) -> str:
@@ -32,27 +39,41 @@ def _describe(number: int, field: str) -> str:
 
 def remember(engine: Engine, params: RememberParams) -> RememberResult:
     """Store facts worth keeping for later sessions: decisions, preferences, pitfalls. All or nothing."""
-    check(params.memories, _describe)
-    embedded = writing.embed_news(engine, params.agent_id, params.memories)
+    warnings: list[str] = []
+    memories = checked(params.memories, _describe, warnings)
+    embedded = writing.embed_news(engine, params.agent_id, memories)
     with engine.store.write():
-        ids = writing.write(engine, params.agent_id, params.memories, embedded, now=params.now, describe=_describe)
-    return RememberResult(ids)
+        ids = writing.write(engine, params.agent_id, memories, embedded, now=params.now, describe=_describe)
+    return RememberResult(ids, _similar(engine, params.agent_id, ids), warnings)
+
+
+def _similar(engine: Engine, agent_id: str, ids: list[str]) -> list[Similar]:
+    """Among the notes that were there before. A larger batch is a load, which `review` is for."""
+    if not 0 < len(ids) <= _MOST_COMPARED:
+        return []
+    with engine.part(Indexes).reading(NOTES, agent_id) as (db, index):
+        new = sql.notes_by_key(db, sql.keys_by_id(db, agent_id, ids).values())
+        earlier = scope(index, None) & ~np.isin(index["key"], list(new))
+        kin = Kin(db, index, engine.embedder.spec)
+        return [
+            Similar(note.id, other.id, other.whole_text, relation)
+            for note in new.values()
+            for other, relation in kin.of(note, earlier)
+        ]
 
 
 def update_memory(engine: Engine, params: UpdateMemoryParams) -> Memory:
     """Change some fields of a memory. The rest stays, and so does what was learned of it."""
     agent_id = params.agent_id
     given = {name: value for name, value in asdict(params).items() if value is not None}
-    changes = {name: None if value == "" else value for name, value in given.items() if name in _CLEARABLE}
-    changes = {name: value for name, value in given.items() if name in Memory.__struct_fields__} | changes
+    changes = {name: value for name, value in given.items() if name in Memory.__struct_fields__}
+    changes |= {name: None for name in _CLEARABLE if changes.get(name) == ""}
 
     def describe(_: int, field: str) -> str:
         return field
 
     def changed() -> Memory:
-        memory = replace(_stored(engine, agent_id, params.id), **changes)
-        check([memory], describe)
-        return memory
+        return checked([replace(_stored(engine, agent_id, params.id), **changes)], describe, [])[0]
 
     embedded = writing.embed_news(engine, agent_id, [changed()])
     with engine.store.write():
@@ -80,15 +101,37 @@ def list_memories(engine: Engine, params: ListMemoriesParams) -> MemoryPage:
         return MemoryPage(total, sql.full_memories(db, keys))
 
 
-def export_memories(engine: Engine, params: Params) -> Export:
+def export_memories(engine: Engine, params: ExportParams) -> Export:
     """Give every memory of every agent, in the order of writing, with all its fields and links."""
     with engine.store.read() as db:
-        return Export(sql.full_memories(db, sql.all_keys(db), with_agent=True))
+        memories = sql.full_memories(db, sql.all_keys(db, params.project), with_agent=True)
+    return Export(memories if params.project is None else _without_outer_links(memories))
+
+
+def _without_outer_links(memories: list[AgentMemory]) -> list[AgentMemory]:
+    """So that one project's export can be imported alone. A simulated memory cannot do without a parent."""
+    present = {(memory.agent_id, memory.id) for memory in memories}
+
+    def within(memory: AgentMemory, *ids: str | None) -> list[str]:
+        return [id for id in ids if id and (memory.agent_id, id) in present]
+
+    return [
+        replace(
+            memory,
+            supersedes=next(iter(within(memory, memory.supersedes)), None),
+            caused_by=next(iter(within(memory, memory.caused_by)), None),
+            dependencies=within(memory, *memory.dependencies),
+        )
+        for memory in memories
+        if within(memory, *memory.parents) == memory.parents
+    ]
 
 
 def list_projects(engine: Engine, params: Params) -> Projects:
     """List the projects that have memories or learned weights."""
-    return Projects(sql.projects(engine.store.db, params.agent_id))
+    counts = sql.projects(engine.store.db, params.agent_id)
+    names = engine.part(naming.Projects).short_names(count.project for count in counts)
+    return Projects([replace(count, name=names[count.project]) for count in counts])
 
 
 def causal_chain(engine: Engine, params: CausalChainParams) -> CausalChain:

@@ -10,9 +10,10 @@ import orjson
 from msgspec import Struct
 
 from salience.notes import cues
-from salience.notes.catalogue import SIMULATED, SUPERSEDED
-from salience.store.rows import listed, pairs, records, select, upsert_row
+from salience.notes.catalogue import SIMULATED, SUPERSEDED, in_context
+from salience.store.rows import column, listed, pairs, records, select, upsert_row
 from salience.store.times import stamp
+from salience.text.credentials import masked
 from salience.text.words import fold
 from salience_protocol.memories import AgentMemory, ListMemoriesParams, Memory, Origin, ProjectCount
 from salience_protocol.values import Instant
@@ -31,6 +32,14 @@ class Note(Struct, frozen=True):
     fingerprint: int
     guard: bool
     paths_json: str | None
+    context: str | None
+    project: str | None
+    is_stale: bool
+
+    @property
+    def whole_text(self) -> str:
+        """With its context, and with any credential masked that an old store still holds."""
+        return masked(in_context(self.text, self.context))
 
     @property
     def paths(self) -> list[str]:
@@ -41,7 +50,8 @@ class Note(Struct, frozen=True):
         return bool(self.flags & SIMULATED)
 
 
-_SELECT_NOTES = "SELECT key, id, text, created_at, flags, fingerprint, guard, paths FROM memories"
+_SELECT_NOTES = """SELECT key, id, text, created_at, flags, fingerprint, guard, paths, context, project,
+    EXISTS (SELECT 1 FROM stale_notes WHERE memory = key) FROM memories"""
 
 
 def from_json(written: str | None) -> list[str]:
@@ -76,10 +86,10 @@ def keys_by_id(db: apsw.Connection, agent_id: str, ids: Iterable[str]) -> dict[s
 
 
 def twins(db: apsw.Connection, agent_id: str, memory: Memory) -> list[Note]:
-    """Memories with this text in this project, the oldest first."""
+    """Memories with this text and context in this project, the oldest first."""
     found = db.execute(
         f"{_SELECT_NOTES} WHERE fingerprint = ? AND +agent_id = ? AND project IS ? AND text = ? ORDER BY key",
-        (fingerprint(memory.text), agent_id, memory.project or None, memory.text),
+        (fingerprint(in_context(memory.text, memory.context)), agent_id, memory.project or None, memory.text),
     )
     return [Note(*row) for row in found]
 
@@ -92,7 +102,9 @@ def upsert(db: apsw.Connection, agent_id: str, memory: Memory, created_at: datet
         "memories",
         agent_id=agent_id,
         id=memory.id,
-        fingerprint=fingerprint(memory.text),
+        fingerprint=fingerprint(in_context(memory.text, memory.context)),
+        context=memory.context or None,
+        failure=memory.failure or None,
         term_count=term_count,
         project=memory.project or None,
         session_id=memory.session_id,
@@ -152,7 +164,7 @@ def full_memories(db: apsw.Connection, keys: list[int], *, with_agent: bool = Fa
     for row in records(
         db,
         """SELECT key, agent_id, flags, id, text, project, session_id, created_at, importance, pinned, tags,
-            entity, aspect, kind, paths, commands, guard, origin_path, first_line, last_line
+            entity, aspect, kind, paths, commands, guard, context, failure, origin_path, first_line, last_line
         FROM memories WHERE key IN (SELECT value FROM json_each(:keys))""",
         {"keys": listed(keys)},
     ):
@@ -188,7 +200,7 @@ def page(db: apsw.Connection, params: ListMemoriesParams) -> tuple[int, list[int
     matching = """FROM memories WHERE agent_id = :agent
         AND (:ids IS NULL OR id IN (SELECT value FROM json_each(:ids)))
         AND (:project IS NULL OR coalesce(project, '') = :project)
-        AND (:containing = '' OR instr(fold(text), :containing))"""
+        AND (:containing = '' OR instr(fold(concat_ws(' ', context, text)), :containing))"""
     bindings: dict[str, Any] = {
         "agent": params.agent_id,
         "ids": None if params.ids is None else listed(params.ids),
@@ -203,8 +215,9 @@ def page(db: apsw.Connection, params: ListMemoriesParams) -> tuple[int, list[int
     return db.execute(f"SELECT count(*) {matching}", bindings).get, [key for (key,) in newest]
 
 
-def all_keys(db: apsw.Connection) -> list[int]:
-    return [key for (key,) in db.execute("SELECT key FROM memories ORDER BY key")]
+def all_keys(db: apsw.Connection, project: str | None) -> list[int]:
+    sql = "SELECT key FROM memories WHERE :project IS NULL OR coalesce(project, '') = :project ORDER BY key"
+    return column(db, sql, {"project": project})
 
 
 def count(db: apsw.Connection, agent_id: str | None) -> int:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from salience.engine import Engine
 from salience.notes import cues, sql
-from salience.notes.catalogue import NOTES, SIMULATED, SUPERSEDED
+from salience.notes.catalogue import NOTES, SIMULATED, SUPERSEDED, in_context
 from salience.notes.checks import Describe
 from salience.search.indexes import embed_for
 from salience.store import vectors
@@ -26,8 +26,8 @@ def embed_news(engine: Engine, agent_id: str, memories: Sequence[Memory]) -> dic
     with engine.store.read() as db:
         for memory in memories:
             old = stored_as(db, agent_id, memory)
-            known = {old.text, *cues.of_notes(db, [old.key]).get(old.key, [])} if old else set()
-            texts |= dict.fromkeys(text for text in (memory.text, *memory.cues) if text not in known)
+            known = {_searched(old), *cues.of_notes(db, [old.key]).get(old.key, [])} if old else set()
+            texts |= dict.fromkeys(text for text in (_searched(memory), *memory.cues) if text not in known)
     model = engine.embedder.model() if texts else None
     return dict(zip(texts, embed_for(NOTES, model, list(texts)), strict=True)) if model else {}
 
@@ -70,11 +70,11 @@ def write(
                 memory = replace(memory, id=made)
         is_same_text = old is not None and old.text == memory.text
         created_at = memory.created_at or (datetime.fromisoformat(old.created_at) if old and is_same_text else now)
-        words = indexed_terms(memory.text)
+        words = indexed_terms(_searched(memory))
         key = sql.upsert(db, agent_id, memory, created_at, len(words))
-        if not is_same_text:
+        if old is None or _searched(old) != _searched(memory):
             terms[key] = words
-        if packed := embedded.get(memory.text):
+        if packed := embedded.get(_searched(memory)):
             vectors.save(db, NOTES.vector_table, key, packed)
         ids[number], written[key] = memory.id, (number, memory)
     _link(db, agent_id, written, describe)
@@ -83,6 +83,10 @@ def write(
     surviving = sql.notes_by_key(db, written)
     cues.replace_all(db, {key: memory.cues for key, (_, memory) in written.items() if key in surviving}, embedded)
     return ids
+
+
+def _searched(note: Memory | sql.Note) -> str:
+    return in_context(note.text, note.context)
 
 
 def _merged(twin: Memory, memory: Memory) -> Memory:

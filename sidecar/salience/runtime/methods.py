@@ -15,9 +15,11 @@ from salience.delivery import handlers as delivery
 from salience.delivery import listing
 from salience.documents import search, sources
 from salience.engine import Engine
+from salience.importers import following, sharing
 from salience.importers import handlers as importers
 from salience.learning import comparisons, feedback, outcomes, replies, simulation
 from salience.notes import handlers as notes
+from salience.projects.naming import Projects
 from salience.rpc.jobs import Job
 from salience.rpc.params import convert
 from salience.runtime import openrpc, tools
@@ -25,7 +27,7 @@ from salience.runtime.status import status
 from salience.runtime.tools import Tool
 from salience.scorer import features, retraining, sessions, training_runs
 from salience.scorer import handlers as scorer
-from salience.upkeep import backups, forgetting
+from salience.upkeep import backups, fixes, forgetting, learning, refreshing, review
 from salience_protocol.common import Params
 from salience_protocol.errors import WorkFailed
 from salience_protocol.values import to_wire
@@ -105,6 +107,14 @@ _TABLE = [
     Method(search.search_by_vector, reads_only=True),
     Method(delivery.assemble_context),
     Method(importers.import_memories, long_job=True),
+    Method(following.follow, long_job=True),
+    Method(following.unfollow),
+    Method(refreshing.refresh, long_job=True),
+    Method(sharing.share_memories),
+    Method(fixes.observe_step),
+    Method(learning.learn, long_job=True),
+    Method(review.review, reads_only=True, tool=tools.REVIEW, page=True),
+    Method(review.dismiss, tool=tools.DISMISS, page=True),
     Method(notes.export_memories, reads_only=True),
     Method(backups.backup),
 ]
@@ -116,8 +126,17 @@ def call(engine: Engine, name: str, params: dict[str, Any]) -> Any:
     """The method's result as JSON values, or a job for it."""
     method = METHODS[name]
     with explained_failures():
-        result = method.handler(engine, convert(params, method.params))
+        result = method.handler(engine, _with_named_projects(engine, convert(params, method.params)))
     return _explained_job(result) if method.long_job else msgspec.to_builtins(result, enc_hook=to_wire)
+
+
+def _with_named_projects(engine: Engine, params: Any) -> Any:
+    """A checkout's path stands for its repository, in every method."""
+    holders = [holder for holder in (params, *getattr(params, "memories", ())) if getattr(holder, "project", None)]
+    names = {project: engine.part(Projects).name_of(project) for project in {holder.project for holder in holders}}
+    for holder in holders:
+        holder.project = names[holder.project]
+    return params
 
 
 def _explained_job(job: Job[Any]) -> Job[Any]:

@@ -71,6 +71,8 @@ class Index:
 
     def where(self, column: str, holds: Callable[[str], bool]) -> Mask:
         """The rows with a name in `column` of which this holds. Each distinct name is tried once."""
+        if not self._names[column]:
+            return np.zeros(self._size, bool)
         by_code = np.array([*map(holds, self._names[column]), False])  # `NO_NAME` takes the last.
         found: Mask = by_code[self[column]]
         return found

@@ -10,18 +10,26 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from salience.agents.agent import Agent, Answer, Event, Json
-from salience.projects import project_of, root_of
+from salience.agents.agent import Agent, Answer, Event
+from salience.agents.fields import Json
+from salience.agents.transcripts import Edited, Ran
+from salience.projects.checkouts import Checkout, root_of
 from salience.runtime.embedded import Embedded
 from salience.search.query import QUERY_END_BYTES
 from salience.text.words import ends
 from salience.threads import in_background
-from salience_protocol.common import MAX_TEXT_BYTES
+from salience_protocol.common import MAX_TEXT_BYTES, count_tokens
+from salience_protocol.errors import RpcError
 from salience_protocol.recall import Action
 
 PATIENCE_S = 8.0  # Agents are told to wait ten seconds, and a cold start takes up to one.
 _HELD = "Salience held this once, so that you read this note first. If the action is still right, repeat it.\n"
-_HELD_TOKENS = 30
+_ASK_FOR_CUES = (
+    "Salience can bring this note back when it matters: give its front matter `cues`, a list of 3-5 short examples of "
+    "such moments, in other words than the note's (a request, a command, a line of code, an error)."
+)
+_FRAME_TOKENS = 30  # For what is said around a block.
+_END_BYTES = MAX_TEXT_BYTES // 4
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +60,9 @@ class _Hook:
     def __init__(self, sidecar: Embedded, agent_id: str, agent: Agent, event: Event) -> None:
         self._call = partial(sidecar.call, agent_id=agent_id)
         self._agent, self._event = agent, event
-        self._project = project_of(event.folder)
+        # Outside any repository, the folder itself is the project.
+        self._root = root_of(event.folder) or event.folder.resolve()
+        self._project = str(self._root)
         self._given_up_at = time.monotonic() + PATIENCE_S
 
     def answer(self) -> Answer:
@@ -61,26 +71,69 @@ class _Hook:
             case "start":
                 return self._start()
             case "subagent_start":
-                return self._deliver("start_session", subagent=True, loaded_files=self._agent.loaded_files)
+                return self._deliver("start_session", subagent=True, loaded_files=self._agent.loaded_files(self._root))
             case "prompt" if text.strip():
                 return self._deliver("recall", query=text, documents=True)
-            case "action" if event.action:
-                return self._deliver("recall", action=msgspec.to_builtins(self._as_sent(event.action)))
+            case "tool":
+                return self._tool()
             case "turn_end" if event.session_id and text:
                 self._call("observe_output", session_id=event.session_id, text=text)
-            case "note_written":
-                self._call("import_memories", path=event.text, project=self._project)
         return Answer()
 
     def _start(self) -> Answer:
         if self._event.session_id and self._event.lost_context:
             self._call("reset_session", session_id=self._event.session_id)
-        warnings = self._call("status")["warnings"]
-        opening = self._deliver("start_session", loaded_files=self._agent.loaded_files)
+        warnings = [*self._refresh(), *self._call("status")["warnings"]]
+        opening = self._deliver("start_session", loaded_files=self._agent.loaded_files(self._root))
         return replace(opening, notice=_noticed("; ".join(warnings))) if warnings else opening
 
-    def _deliver(self, method: str, **params: Any) -> Answer:
-        max_tokens = self._agent.max_tokens - (_HELD_TOKENS if "action" in params else 0)
+    def _refresh(self) -> list[str]:
+        """A session starts on the notes as they were, rather than on none."""
+        checkout = Checkout.at(self._root)
+        remembered = {self._event.folder.resolve(), self._root, checkout.main_root if checkout else self._root}
+        memory_folders = [
+            str(found) for folder in sorted(remembered) if (found := self._agent.memory_folder_for(folder))
+        ]
+        try:
+            return list(self._call("refresh", path=self._project, memory_folders=memory_folders)["warnings"])
+        except RpcError as error:
+            return [f"the files were not read again: {error}"]
+
+    def _tool(self) -> Answer:
+        event, answers = self._event, list[Answer]()
+        for action in event.actions:
+            if any(answer.holds for answer in answers):
+                break  # A later guard keeps its hold for the repeat.
+            sent = msgspec.to_builtins(self._as_sent(action))
+            answers.append(self._deliver("recall", action=sent, spent="".join(answer.context for answer in answers)))
+        contexts, notice = [answer.context for answer in answers if answer.context], ""
+        try:
+            if event.memory_file and self._import(event.memory_file):
+                contexts.append(_ASK_FOR_CUES)
+            if event.step and event.session_id:
+                self._observe(event.step)
+        except RpcError as error:  # What was recalled has started its cooldown, and must still arrive.
+            notice = _noticed(str(error))
+        return Answer(context="\n".join(contexts), holds=any(answer.holds for answer in answers), notice=notice)
+
+    def _import(self, memory_file: Path) -> bool:
+        """Whether it lacks cues. The index is loaded by the agent itself, and needs none."""
+        imported = self._call("import_memories", path=str(memory_file))
+        return bool(imported["without_cues"]) and memory_file.name != "MEMORY.md"
+
+    def _observe(self, step: Ran | Edited) -> None:
+        ran: Json = {}
+        if isinstance(step, Ran):
+            ran = {
+                "command": ends(step.command, _END_BYTES),
+                "output": ends(step.output, _END_BYTES),
+                "failed": step.failed,
+            }
+        self._call("observe_step", session_id=self._event.session_id, project=self._project, **ran)
+
+    def _deliver(self, method: str, spent: str = "", **params: Any) -> Answer:
+        """`spent` is what this event's reply holds already."""
+        max_tokens = max(0, self._agent.max_tokens - _FRAME_TOKENS - count_tokens(spent))
         session_id = self._event.session_id
         result = self._call(method, project=self._project, session_id=session_id, max_tokens=max_tokens, **params)
         if time.monotonic() > self._given_up_at:
@@ -94,18 +147,16 @@ class _Hook:
     def _as_sent(self, action: Action) -> Action:
         """With its path from the checkout's root, and its texts within the protocol's limit."""
         if action.path is not None:
-            action = replace(action, path=_from_the_root(self._event.folder, action.path))
-        end_bytes = MAX_TEXT_BYTES // 4
+            action = replace(action, path=_from_the_root(self._event.folder / action.path, self._root))
         texts = {"text": action.text, "output": action.output}
-        return replace(action, **{name: text and ends(text, end_bytes) for name, text in texts.items()})
+        return replace(action, **{name: text and ends(text, _END_BYTES) for name, text in texts.items()})
 
 
-def _from_the_root(folder: Path, written: str) -> str:
+def _from_the_root(path: Path, root: Path) -> str:
     """A file outside keeps its whole path."""
-    path = folder / written
     path = path.parent.resolve() / path.name  # A file that is a link goes by its own name.
-    root = root_of(folder) or folder.resolve()
     # A worktree may lie anywhere, within its repository too.
-    if (own_root := root_of(path.parent)) and project_of(own_root) == project_of(root):
-        root = own_root
+    ours, its = Checkout.at(root), Checkout.at(root_of(path.parent) or root)
+    if ours and its and ours.git_folder == its.git_folder:
+        root = its.root
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

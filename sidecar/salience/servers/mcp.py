@@ -1,24 +1,28 @@
 """An MCP server on stdio, whose tools are methods of the table."""
 
 import asyncio
+import logging
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import orjson
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from salience import __version__
 from salience.agents import AGENTS, DEFAULT_HOST
-from salience.projects import project_of
+from salience.projects.checkouts import project_of
 from salience.runtime.embedded import Embedded
 from salience.runtime.methods import METHODS, TOOLS
-from salience.runtime.tools import INSTRUCTIONS, Tool
+from salience.runtime.tools import INSTRUCTIONS, TIDY, Tool
 from salience.servers import hook
 from salience.settings import Options
 from salience_protocol.errors import RpcError, UnknownMethod
+
+log = logging.getLogger(__name__)
 
 
 def _listed(name: str, tool: Tool) -> types.Tool:
@@ -55,12 +59,27 @@ def _said(text: str, **fields: Any) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], **fields)
 
 
+def _log_trouble(refreshed: Future[Any]) -> None:
+    for trouble in [error] if (error := refreshed.exception()) else refreshed.result()["warnings"]:
+        log.warning(trouble)
+
+
 def serve(options: Options, agent_id: str) -> None:
     project = project_of(Path.cwd())
     tools = [_listed(name, tool) for name, tool in TOOLS.items()]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
+
+    async def list_prompts(*_: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(
+            prompts=[types.Prompt(name="tidy", description="Work through Salience's review")]
+        )
+
+    async def get_prompt(_: object, request: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if request.name != "tidy":
+            raise MCPError(types.INVALID_PARAMS, f"there is no prompt {request.name!r}; the one prompt is tidy")
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=TIDY))])
 
     async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
         name, arguments = request.name, request.arguments or {}
@@ -90,11 +109,15 @@ def serve(options: Options, agent_id: str) -> None:
             instructions=INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
+            on_list_prompts=list_prompts,
+            on_get_prompt=get_prompt,
         )
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with Embedded(options) as sidecar:
         sidecar.warm_up()
+        if project:  # For a client without hooks, this is the start of its session.
+            sidecar.submit("refresh", {"agent_id": agent_id, "path": project}).add_done_callback(_log_trouble)
         # Not `asyncio.run`: after a signal, its clean-up would wait for the thread that reads stdin.
         asyncio.new_event_loop().run_until_complete(run())

@@ -1,12 +1,129 @@
 """The YAML or TOML block at the head of a Markdown file."""
 
 import re
+from collections.abc import Iterator
 
+from salience_protocol.errors import BadParams
+
+Fields = dict[str, str | list[str]]
+
+_COMMENTS = r"(?:\s|#.*+)*+"
+_KEY = r"[\w\"'.-]+"
 # Its first entry must look like a key, since `---` also draws a rule.
-_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(\s*(?:#.*\s+)*[\w\"'.-]+ *[:=](?s:.*?)\n|)\1 *(?:\n|\Z)")
+_FRONT_MATTER = re.compile(rf"\s*+(---|\+\+\+)[^\S\n]*\n({_COMMENTS}{_KEY} *[:=](?s:.*?)\n|\n*)\1[^\S\n]*(?:\n|\Z)")
+_CURSOR_KEY = re.compile(r"(?:description|globs|alwaysApply):")
+_TOML_START = re.compile(rf"{_COMMENTS}{_KEY} *=")
+_ENTRY = re.compile(r"[\"']?(\w[\w. -]*+)[\"']? *:(.*)")
+_LIST_PART = re.compile(r"""(?:\s*+"[^"]*"|\s*+'[^']*')?(?:\{(?:[^{}]|\{[^{}]*\})*+\}|[^,])*""")
+_NULLS = ("null", "~")
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
     """The front matter, which may be empty, and the rest."""
-    match = _FRONT_MATTER.match(text)
-    return (match[2], text[match.end() :]) if match else ("", text)
+    first = _FRONT_MATTER.match(text)
+    if not first:
+        return "", text
+    # Cursor puts a blank block of its own above the one that a rule was pasted with.
+    second = _FRONT_MATTER.match(text, first.end())
+    if second and _CURSOR_KEY.match(second[2]):
+        return first[2] + second[2], text[second.end() :]
+    return first[2], text[first.end() :]
+
+
+def read_front_matter(written: str) -> Fields:
+    """Every value as text, or a list of texts. Empty ones are left out."""
+    if _TOML_START.match(written):
+        return _fields(_toml(written))
+    whole = _yaml(written)
+    if isinstance(whole, dict) and all(map(_is_as_meant, whole.values())):
+        return _fields(whole)
+    return _fields({key: _lenient_value(value) for key, value in _entries(written)})
+
+
+def split_commas(written: str) -> list[str]:
+    """The parts, unquoted. A comma inside quotes or `{a,b}` does not split."""
+    parts = (_unquoted(part) for part in _LIST_PART.findall(written))
+    return [part for part in parts if part]
+
+
+def _toml(written: str) -> dict[str, object]:
+    import tomllib
+
+    try:
+        return tomllib.loads(written)
+    except (ValueError, RecursionError) as error:
+        raise BadParams(f"its front matter is not TOML: {error}") from None
+
+
+def _yaml(written: str) -> object:
+    """None if it is not YAML."""
+    import yaml
+
+    try:
+        return yaml.load(written, yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
+        return None
+
+
+def _is_as_meant(value: object) -> bool:
+    """YAML takes the item `- error: no such table` for a mapping."""
+    return not isinstance(value, list) or all(isinstance(item, str) for item in value)
+
+
+def _entries(written: str) -> Iterator[tuple[str, str]]:
+    """Each key with all that follows its colon, so that one odd value spoils no other."""
+    key, lines = "", list[str]()
+    for line in written.split("\n"):
+        if entry := _ENTRY.match(line if key else line.lstrip()):
+            if key:
+                yield key, "\n".join(lines)
+            key, lines = entry[1].strip(), [entry[2]]
+        elif line[:1] in ("", " ", "\t", "-", "]"):
+            lines.append(line.expandtabs(2))
+        elif not line.startswith("#"):
+            raise BadParams(f"its front matter has {line[:60]!r} where `name: value` was expected")
+    if key:
+        yield key, "\n".join(lines)
+
+
+def _lenient_value(written: str) -> object:
+    """What YAML makes of a value, or else what its author meant by it."""
+    entry = _yaml(f"value: {written}")
+    if isinstance(entry, dict) and _is_as_meant(entry["value"]):
+        return entry["value"]
+    uncommented = (re.split(r"(?:^|\s)#(?:\s|$)", line)[0].strip() for line in written.split("\n"))
+    lines = [line for line in uncommented if line]
+    if all(line.startswith("-") for line in lines):
+        return [_unquoted(line[1:]) for line in lines]
+    value = " ".join(lines)
+    if value.startswith("[") and "]" not in value:
+        raise BadParams(f"its front matter has a list with no closing bracket: {value[:60]}")
+    if value.startswith("[") and value.endswith("]"):
+        return split_commas(value[1:-1])
+    return value
+
+
+def _unquoted(written: str) -> str:
+    written = written.strip()
+    quoted = re.fullmatch(r"([\"'])(.*)\1", written)
+    return quoted[2] if quoted else written
+
+
+def _fields(values: dict[str, object]) -> Fields:
+    # Agents file some of a memory's fields under `metadata`.
+    metadata = values.get("metadata")
+    if isinstance(metadata, dict):
+        values = metadata | values
+    fields: Fields = {}
+    for key, value in values.items():
+        if isinstance(value, list):
+            fields[key] = [text for text in map(_text, value) if text]
+        else:
+            fields[key] = _text(value)
+    return {key: value for key, value in fields.items() if value}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict | list) or value in _NULLS:
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value).strip()

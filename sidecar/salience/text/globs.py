@@ -4,6 +4,7 @@ import functools
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 
 _MOST_ALTERNATIVES = 256
 _MOST_STARS = 8  # Each one multiplies the time that a near miss takes.
@@ -29,6 +30,17 @@ def matches(globs: Sequence[str], path: str) -> bool:
     """A file outside the project matches nothing."""
     path = posixpath.normpath(path)
     return bool(globs) and not path.startswith(("/", "../")) and matcher(tuple(globs))(path)
+
+
+def matches_anywhere(globs: Sequence[str], absolute_path: str) -> bool:
+    """As if the project's root were that of the disk."""
+    path = PurePath(absolute_path)
+    return matches(globs, path.relative_to(path.anchor).as_posix())
+
+
+def literal(path: str) -> str:
+    """A glob for this very path."""
+    return re.sub(r"[\\*?\[\]{}!#]", r"\\\g<0>", path)
 
 
 def _patterns(glob: str) -> list[str]:

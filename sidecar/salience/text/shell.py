@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
@@ -15,20 +17,47 @@ Words = tuple[str, ...]
 _WRAPPERS = frozenset(
     {"command", "doas", "env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "watch", "xargs"}
 )
+_OPERATORS = "|", "|&", "||", "&&", ";", "&"
+_TO_A_FILE = re.compile(rb"[\d&]?>>?(?!>|&| ?/dev/null)")
 _FOR_THE_WRAPPER = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)  # A flag, a variable or a duration.
 
 
+class Call(Struct, frozen=True):
+    """One program, with its arguments and the variables that are set for it."""
+
+    variables: Words
+    words: Words
+    operator: str = ""  # What joins it to the call before, such as `&&`.
+    writes_a_file: bool = False
+
+    @property
+    def program(self) -> str:
+        return base_name(self.words[0]) if self.words else ""
+
+
+def base_name(word: str) -> str:
+    return word.rstrip("/").rpartition("/")[2]
+
+
 @functools.lru_cache(256)
-def commands_in(line: str) -> list[Words]:
-    """Each starts with its program, less any folder. A line that a shell would refuse gives what can be made out."""
-    found = []
+def calls_in(line: str) -> list[Call]:
+    """In the order written. A line that a shell would refuse gives what can be made out."""
+    found, operator = [], ""
     waiting = [_parser().parse(line.encode()).root_node]
     while waiting:
         node = waiting.pop()
-        if node.type == "command" and (name := node.child_by_field_name("name")):
-            found.append(_as_command([_unquoted(word) for word in (name, *_arguments(node))]))
-        waiting += reversed(node.named_children)
+        if node.type in _OPERATORS:
+            operator = node.type
+        elif call := _call(node, operator):
+            found.append(call)
+            operator = ""
+        waiting += reversed(node.children)
     return found
+
+
+def commands_in(line: str) -> list[Words]:
+    """Each starts with its program, less any folder."""
+    return [_as_command(call.words) for call in calls_in(line) if call.words]
 
 
 def runs(line: str, entry: str) -> bool:
@@ -49,13 +78,30 @@ def _parser() -> "Parser":
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
 
 
-def _arguments(command: "Node") -> Iterator["Node"]:
-    yield from command.children_by_field_name("argument")
-    # The grammar takes the words after a redirection's target for more targets.
+def _call(node: "Node", operator: str) -> Call | None:
+    match node.type:
+        case "command" if name := node.child_by_field_name("name"):
+            variables = [child for child in node.children if child.type == "variable_assignment"]
+            # The grammar takes the words after a redirection's target for more targets.
+            strays = [word for each in _redirections(node) for word in each.children_by_field_name("destination")[1:]]
+            words = [name, *node.children_by_field_name("argument"), *strays]
+        case "declaration_command" | "unset_command":
+            variables, words = [], node.children
+        case "variable_assignment" if node.parent and node.parent.type not in ("command", "declaration_command"):
+            variables, words = [node], []
+        case _:
+            return None
+    writes_a_file = any(_TO_A_FILE.match(each.text or b"") for each in _redirections(node))
+    return Call(tuple(map(_unquoted, variables)), tuple(map(_unquoted, words)), operator, writes_a_file)
+
+
+def _redirections(command: "Node") -> list["Node"]:
+    """The grammar hangs those of a pipeline's or a list's last command on the whole."""
     statement = command.parent
-    if statement and statement.type == "redirected_statement":
-        for redirection in statement.children_by_field_name("redirect"):
-            yield from redirection.children_by_field_name("destination")[1:]
+    while statement and statement.type in ("pipeline", "list") and statement.end_byte == command.end_byte:
+        statement = statement.parent
+    is_redirected = statement and statement.type == "redirected_statement"
+    return statement.children_by_field_name("redirect") if statement and is_redirected else []
 
 
 def _unquoted(word: "Node") -> str:
@@ -67,7 +113,7 @@ def _unquoted(word: "Node") -> str:
 
 
 def _as_command(words: Sequence[str]) -> Words:
-    return words[0].rpartition("/")[2], *words[1:]
+    return base_name(words[0]), *words[1:]
 
 
 def _with_wrapped(command: Words) -> Iterator[Words]:

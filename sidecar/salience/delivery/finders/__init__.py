@@ -29,6 +29,7 @@ class Finder(Struct, frozen=True):
 # A note is credited to the first that finds it. What needs no vector stands early, while the model is still reading.
 FINDERS = [
     Finder("path", triggers.by_path, at={"read", "edit"}, leads=True),
+    Finder("fix", triggers.by_failure, at={"failure"}, leads=True),
     Finder("command", triggers.by_command, at={"command", "failure"}, leads=True),
     Finder("pinned", standing.pins, at=_STARTS, leads=True),
     Finder("constraint", standing.constraints, at=_STARTS, leads=True),

@@ -1,4 +1,4 @@
-"""Finders for a note's own `paths` and `commands`."""
+"""Finders for a note's own `paths`, `commands` and `failure`."""
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from salience.text import shell
 def by_path(search: Search) -> Ints:
     """The rules for other files are out of this moment's scope already."""
     return np.flatnonzero(search.visible & (search.index["paths"] != NO_NAME))
+
+
+def by_failure(search: Search) -> Ints:
+    """So are the fixes of other failures."""
+    return np.flatnonzero(search.visible & (search.index["failure"] != NO_NAME))
 
 
 def by_command(search: Search) -> Ints:

@@ -1,0 +1,101 @@
+"""Following a repository's files, learning from sessions, and reviewing a store."""
+
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from salience_protocol.common import Count, FilePath, Id, Items, Limit, Name, Params, Text, about
+
+# The most harmful first.
+ReviewKind = Literal["secret", "harmful", "conflict", "stale", "duplicate", "proposal", "no_cues"]
+
+
+class FolderParams(Params, kw_only=True):
+    path: Annotated[FilePath, about("Any folder of a checkout.")]
+
+
+class FollowedFile(Struct):
+    path: Annotated[str, about("From the checkout's root.")]
+    kind: Literal["rules", "team note", "documents"]
+    count: Annotated[int, about("Its notes, or its chunks.")]
+
+
+class Followed(Struct):
+    files: list[FollowedFile]
+    without_cues: int
+    warnings: list[str]
+
+
+class Unfollowed(Struct):
+    memories: int
+    sources: int
+
+
+class RefreshParams(FolderParams, kw_only=True):
+    memory_folders: Annotated[Items[FilePath], about("An agent's own, for this project.")] = []
+
+
+class Refreshed(Struct):
+    warnings: list[str]
+
+
+class ShareParams(FolderParams, kw_only=True):
+    ids: Items[Id]
+
+
+class Shared(Struct):
+    paths: list[str]
+
+
+class ObserveStepParams(Params, kw_only=True):
+    session_id: Name
+    project: Name | None = None
+    command: Annotated[Text | None, about("One that has ended. Without one, the step is an edit.")] = None
+    output: Text = ""
+    failed: bool = False
+
+
+class ObservedStep(Struct):
+    fixes: Annotated[list[str], about("The ids of the fixes that this step completed.")]
+
+
+class LearnParams(Params, kw_only=True):
+    project: Name | None = None
+    paths: Annotated[Items[FilePath], about("Transcripts, or folders of them. By default, the project's.")] = []
+
+
+class Learned(Struct):
+    transcripts: int
+    fixes: int
+    proposals: int
+    warnings: list[str]
+
+
+class ReviewParams(Params, kw_only=True):
+    project: Name | None = None
+    kinds: Items[ReviewKind] = []
+    limit: Limit = 20
+    offset: Count = 0
+
+
+class ReviewItem(Struct):
+    id: str
+    kind: ReviewKind
+    memory_ids: Annotated[list[str], about("Of two, the earlier comes first.")]
+    text: str
+    advice: str
+    project: str | None = None
+
+
+class Review(Struct):
+    total: int
+    items: list[ReviewItem]
+    warnings: list[str] = []
+
+
+class DismissParams(Params, kw_only=True):
+    ids: Items[Name]
+
+
+class Dismissed(Struct):
+    dismissed: int

@@ -1,0 +1,23 @@
+"""Reading what an agent sends or writes, in which any field may be missing or of another type."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from salience.rpc.framing import parse
+
+Json = dict[str, Any]
+
+
+def text_at(sent: Any, *keys: str) -> str:
+    """A string within an event, or the empty one. An MCP hook's missing field is empty too."""
+    for key in keys:
+        sent = sent.get(key) if isinstance(sent, Mapping) else None
+    return sent if isinstance(sent, str) else ""
+
+
+def object_at(sent: Mapping[str, Any], key: str) -> Json:
+    """An object within an event, or an empty one. Some hooks send it as a string of JSON."""
+    value = sent.get(key)
+    if isinstance(value, str) and value.startswith("{"):
+        value = parse(value.encode())
+    return value if isinstance(value, dict) else {}

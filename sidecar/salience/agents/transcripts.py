@@ -1,0 +1,184 @@
+"""What an agent's transcript tells, in our own terms. Each agent's file translates its records into these steps."""
+
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, TypeVar
+
+from msgspec import Struct
+
+from salience.agents.fields import Json, text_at
+from salience.text.markup import without_blocks
+from salience.text.words import ends
+
+# Parsed, a line can take thirty times its size. A longer one holds an image or a whole file.
+LONGEST_LINE_BYTES = 2 << 20
+_HEAD_RECORDS = 200
+_TEXT_END_BYTES = 16 << 10
+_MOST_OPEN_CALLS = 256
+
+# Programs name their tags with a hyphen or an underscore, which tells them from the HTML that a person may type.
+_PROGRAMS_TAG = (
+    r"(?:command|local-command|bash|task|system|user-prompt|user-memory|teammate|agent)-[a-z-]{1,30}"
+    r"|(?:ide|environment|user|turn|subagent|hook)_[a-z_]{1,30}"
+)
+_PROGRAMS_ELEMENT = re.compile(
+    rf"<(?P<tag>{_PROGRAMS_TAG})(?: [^<>]{{0,500}})?>.*?(?:</(?P=tag)>|\Z)"
+    r"|\A\s*<(?P<leading>skill|INSTRUCTIONS|[a-z]+[_-][a-z_-]+)(?: [^<>]{0,500})?>.*?(?:</(?P=leading)>|\Z)",
+    re.DOTALL,
+)
+_PROGRAMS_OPENINGS = (
+    "[Request interrupted",
+    "Caveat: The messages below",
+    "This session is being continued from",
+    "Operation stopped by hook",
+    "Stop hook feedback",
+    "Base directory for this skill",
+    "Implement the following plan:",
+    "# AGENTS.md instructions",
+)
+
+
+class Typed(Struct, frozen=True):
+    """What a person typed. Here as below, `at` is None where the record has no time."""
+
+    text: str
+    at: datetime | None = None
+
+
+class Ran(Struct, frozen=True):
+    """A command that ran to its end. One that was refused, or is still running, is no step."""
+
+    command: str
+    output: str
+    failed: bool
+    at: datetime | None = None
+
+
+class Edited(Struct, frozen=True):
+    """Files may have changed."""
+
+    at: datetime | None = None
+
+
+Step = Typed | Ran | Edited
+
+
+class Skipped(Struct):
+    """Counts of the lines that were passed over."""
+
+    broken: int = 0  # Cut off, or no JSON.
+    too_long: int = 0
+    unknown: int = 0  # JSON, but of no shape that we know.
+
+
+class Transcripts(ABC):
+    """One agent's past sessions."""
+
+    @abstractmethod
+    def of_folders(self, is_wanted: Callable[[Path], bool]) -> list[Path]:
+        """Those that the agent has kept of sessions in such folders."""
+
+    @abstractmethod
+    def claims(self, path: Path) -> bool: ...
+
+    @abstractmethod
+    def working_folder(self, path: Path) -> Path | None:
+        """Where the session began."""
+
+    @abstractmethod
+    def steps(self, path: Path, skipped: Skipped) -> Iterator[Step]: ...
+
+    def began_in(self, path: Path, is_wanted: Callable[[Path], bool]) -> bool:
+        folder = self.working_folder(path) if os.access(path, os.R_OK) else None
+        return folder is not None and is_wanted(folder)
+
+
+_Key = TypeVar("_Key")
+
+
+class OpenCalls(Generic[_Key]):
+    """The commands that await their results. The oldest are forgotten, since some never get one."""
+
+    def __init__(self) -> None:
+        self._commands: dict[_Key, str] = {}
+
+    def open(self, key: _Key, command: str) -> None:
+        self._commands[key] = clipped(command)
+        if len(self._commands) > _MOST_OPEN_CALLS:
+            del self._commands[next(iter(self._commands))]
+
+    def close(self, key: _Key) -> str:
+        """The command, or the empty string."""
+        return self._commands.pop(key, "")
+
+
+def records(path: Path, skipped: Skipped | None = None) -> Iterator[Json]:
+    """The objects of a JSON Lines file, one at a time. Raises OSError if it cannot be read."""
+    skipped = skipped or Skipped()
+    with path.open("rb") as file:
+        yield from _parsed(_lines(file, skipped), skipped)
+
+
+def head(path: Path) -> Iterator[Json]:
+    """The first records, at a cost that does not grow with the file."""
+    with path.open("rb") as file:
+        pieces = iter(lambda: file.readline(LONGEST_LINE_BYTES), b"")
+        yield from _parsed(islice(pieces, _HEAD_RECORDS), Skipped())
+
+
+def _lines(file: BinaryIO, skipped: Skipped) -> Iterator[bytes]:
+    while line := file.readline(LONGEST_LINE_BYTES):
+        if len(line) < LONGEST_LINE_BYTES or line.endswith(b"\n"):
+            yield line
+            continue
+        skipped.too_long += 1
+        while line and not line.endswith(b"\n"):
+            line = file.readline(LONGEST_LINE_BYTES)
+
+
+def _parsed(lines: Iterable[bytes], skipped: Skipped) -> Iterator[Json]:
+    for line in lines:
+        if line.isspace():
+            continue
+        try:
+            # Faster parsers refuse the half of an emoji that is left where an agent cut a text short.
+            record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            skipped.broken += 1
+            continue
+        if isinstance(record, dict):
+            yield record
+        else:
+            skipped.unknown += 1
+
+
+def time_of(record: Json) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(text_at(record, "timestamp"))
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def texts_in(content: Any) -> list[str]:
+    """Of a message or a result, which is a string or a list of parts."""
+    if isinstance(content, list):
+        return [text for part in content if (text := text_at(part, "text"))]
+    return [content] if isinstance(content, str) else []
+
+
+def clipped(text: str) -> str:
+    """Of a bounded size, and fit to be stored."""
+    return ends(text.encode(errors="replace").decode(), _TEXT_END_BYTES)
+
+
+def typed_by_a_person(text: str) -> str:
+    """What is left of a text in the user's role without all that a program put there. It may be nothing."""
+    own = _PROGRAMS_ELEMENT.sub("", without_blocks(text)).strip()
+    return "" if own.startswith(_PROGRAMS_OPENINGS) else clipped(own)

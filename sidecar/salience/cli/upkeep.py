@@ -1,0 +1,94 @@
+"""Commands that fill a store from a repository, and keep it worth trusting."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from salience.cli.grammar import command, limit_option, project_options
+from salience.cli.output import counted, say
+from salience.cli.process import Process, Result, or_working_project
+from salience_protocol.upkeep import ReviewKind
+
+
+@command("init")
+@click.option("--remove", is_flag=True, help="Undo it: the notes and documents that it took go.")
+def init(process: Process, remove: bool) -> None:
+    """Follow this repository's rule files, team notes and documents."""
+    if remove:
+        undone = process.call("unfollow", path=str(Path.cwd()))
+        gone = f"{counted(undone['memories'], 'note')} and {counted(undone['sources'], 'source')}"
+        process.show(undone, lambda: say(f"Removed {gone}. This repository's files are no longer followed."))
+        return
+    result = process.call("follow", counting="texts", path=str(Path.cwd()))
+    process.show(result, lambda: _summarise(result))
+
+
+def _summarise(followed: Result) -> None:
+    for file in followed["files"]:
+        say(f"{file['path']}: {counted(file['count'], 'chunk' if file['kind'] == 'documents' else 'note')}", indent=2)
+    if not followed["files"]:
+        say("Found no rule files, team notes or documents yet.")
+    say("Each session now starts on this repository's files as they are. Nothing was written here.\n\nNext:")
+    say("salience setup --write    sets up your agents, if you have not yet", indent=2)
+    say("salience learn            finds fixes and lessons in your past sessions", indent=2)
+    if count := followed["without_cues"]:
+        say(
+            f"the MCP prompt `tidy`     has your agent give cues to {counted(count, 'note')}, so each comes in time",
+            indent=2,
+        )
+
+
+@command("learn", "old-session.jsonl")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+def learn(process: Process, paths: tuple[str, ...]) -> None:
+    """Find fixes and proposals in past transcripts, by default this project's."""
+    project = or_working_project(None) or str(Path.cwd())
+    result = process.call("learn", counting="transcripts", project=project, paths=list(paths))
+
+    def for_people() -> None:
+        news = f"{result['fixes']:,} new fixes and {counted(result['proposals'], 'new proposal')}"
+        say(f"Read {counted(result['transcripts'], 'transcript')}, and found {news}.")
+        if result["proposals"]:
+            say("No proposal is injected until someone saves it. `salience review` lists them.")
+
+    process.show(result, for_people)
+
+
+@command("review", "--kind conflict")
+@project_options
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(get_args(ReviewKind)), help="May be repeated.")
+@limit_option
+def review(process: Process, project: str | None, kinds: tuple[str, ...], limit: int | None) -> None:
+    """List the notes that need attention, the most harmful first."""
+    result = process.call("review", project=or_working_project(project), kinds=list(kinds), limit=limit)
+
+    def for_people() -> None:
+        for item in result["items"]:
+            say(f"{item['id']}  {' '.join(item['memory_ids'])}")
+            say(item["text"], indent=4)
+            say(f"{item['advice']}\n", indent=2)
+        if result["total"]:
+            say(f"{len(result['items'])} of {counted(result['total'], 'item')}. Use `edit`, `forget` or `dismiss`,")
+            say("or have your agent work through them, with the MCP prompt `tidy`.")
+        else:
+            say("Nothing needs attention.")
+
+    process.show(result, for_people)
+
+
+@command("dismiss", "conflict-3fa85f6457")
+@click.argument("ids", nargs=-1, required=True, metavar="ITEM...")
+def dismiss(process: Process, ids: tuple[str, ...]) -> None:
+    """Keep items out of the review until their notes change."""
+    result = process.call("dismiss", ids=list(ids))
+    process.show(result, lambda: say(f"Dismissed {counted(result['dismissed'], 'item')}."))
+
+
+@command("share", "06GEKSD3W0000")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def share(process: Process, ids: tuple[str, ...]) -> None:
+    """Make notes team notes: files in this repository, for git to carry."""
+    result = process.call("share_memories", path=str(Path.cwd()), ids=list(ids))
+    advice = "Commit them. A colleague's agent has them after a pull, once `salience init` was run there."
+    process.show(result, lambda: say("\n".join([*(f"Wrote {path}" for path in result["paths"]), advice])))

@@ -1,0 +1,121 @@
+"""Reading some files that stay their notes' source, and writing what has changed in them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from salience.engine import Engine
+from salience.files import signature_of
+from salience.importers import merging
+from salience.importers.incoming import Incoming, Input
+from salience.importers.kinds import importer_for
+from salience.notes.checks import checked
+from salience.rpc.params import convert
+from salience.store.rows import select, upsert_row
+from salience_protocol.errors import BadParams
+from salience_protocol.memories import AgentMemory, Memory
+from salience_protocol.values import to_wire
+
+
+class ImportedFile(Struct):
+    key: int
+    path: str
+    project: str | None
+    signature: str
+    followed: int | None
+
+
+class Contents(Struct):
+    """A file as it is now. One that is gone holds nothing."""
+
+    path: Path
+    signature: str
+    items: list[Incoming]
+
+
+class Batch(Struct, kw_only=True):
+    agent_id: str
+    project: str | None
+    now: datetime
+    warnings: list[str]
+    followed: int | None = None
+    is_a_folder: bool = False
+
+    def known(self, engine: Engine) -> dict[Path, ImportedFile]:
+        sql = "SELECT key, path, project, signature, followed FROM imported_files WHERE agent_id = :agent"
+        return {Path(file.path): file for file in select(engine.store.db, ImportedFile, sql, {"agent": self.agent_id})}
+
+    def changed(self, engine: Engine, paths: Iterable[Path]) -> list[Path]:
+        known = self.known(engine)
+
+        def is_as_known(path: Path) -> bool:
+            file = known.get(path)
+            return file is not None and (file.signature, file.project) == (signature_of(path), self.project)
+
+        return [path for path in paths if not is_as_known(path)]
+
+    def read(self, path: Path) -> Contents:
+        """It only reads, so a worker thread may run it."""
+        if not (signature := signature_of(path)):
+            return Contents(path, "", [])
+        if (shown := str(path).encode(errors="replace").decode()) != str(path):
+            raise BadParams(f"{shown} has a name that is not UTF-8; rename it")
+        given = Input(path, self.agent_id, self.warnings, self.is_a_folder)
+        items = list(importer_for(given).read(given))
+        memories = [self._within_limits(item) for item in items]
+        safe = checked(memories, lambda number, field: f"{items[number].where}: {field}", self.warnings)
+        return Contents(
+            path, signature, [Incoming(memory, item.where) for memory, item in zip(safe, items, strict=True)]
+        )
+
+    def read_each(self, paths: Iterable[Path]) -> list[Contents]:
+        """One bad file costs no other. Its notes stay as they were."""
+        found = []
+        for path in paths:
+            try:
+                found.append(self.read(path))
+            except BadParams as error:
+                self.warnings.append(f"{error}. That file was not read")
+        return found
+
+    def write(self, engine: Engine, files: Sequence[Contents]) -> dict[Path, list[Memory]]:
+        """Returns each file's notes. Those that are gone come first, so that a renamed file can keep its id."""
+        notes: dict[Path, list[Memory]] = {}
+        if not files:
+            return notes
+        with engine.store.write():
+            for file in sorted(files, key=lambda file: bool(file.signature)):
+                merged = merging.merge(engine, self.agent_id, self.record(engine, file), file.items, self.now)
+                notes[file.path] = merged.notes
+                if merged.forgotten and self.followed is None and not self.is_a_folder:
+                    self.warnings.append(f"{file.path}: what you forgot from it stays forgotten ({merged.forgotten})")
+        return notes
+
+    def record(self, engine: Engine, file: Contents) -> int:
+        following = {} if self.followed is None else {"followed": self.followed}
+        return upsert_row(
+            engine.store.db,
+            "imported_files",
+            agent_id=self.agent_id,
+            path=str(file.path),
+            project=self.project,
+            signature=file.signature,
+            **following,
+        )
+
+    def _within_limits(self, item: Incoming) -> AgentMemory:
+        """Those of `remember`."""
+        try:
+            return convert(
+                msgspec.to_builtins(replace(item.memory, project=self.project), enc_hook=to_wire), AgentMemory
+            )
+        except BadParams as error:
+            raise BadParams(f"{item.where}: {error}") from None
+
+
+def count_without_cues(notes: Iterable[Memory]) -> int:
+    return sum(not (note.cues or note.paths or note.commands) for note in notes)

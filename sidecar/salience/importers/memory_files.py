@@ -1,0 +1,49 @@
+"""Notes from an agent's own memory folder: one a file. Its index is read as any Markdown is."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from salience.agents import AGENTS, DEFAULT_HOST
+from salience.importers.incoming import Incoming, Input
+from salience.importers.rule_files import is_in_a_rule_folder
+from salience.importers.triggers import Triggers, triggers
+from salience.text.front_matter import Fields, read_front_matter, split_front_matter
+from salience_protocol.errors import BadParams
+from salience_protocol.memories import AgentMemory, Origin
+
+KIND, IS_FOLLOWED = "a file of an agent's memory folder", True
+_INDEX_FILE = "MEMORY.md"
+
+
+def folder_remembered_in(memory_folder: Path) -> Path | None:
+    return next(filter(None, (agent.folder_remembered_in(memory_folder) for agent in AGENTS.values())), None)
+
+
+def claims(given: Input) -> bool:
+    if given.suffix != ".md" or given.path.name == _INDEX_FILE or is_in_a_rule_folder(given.path):
+        return False
+    return given.is_one_of_a_folder or folder_remembered_in(given.path.parent) is not None
+
+
+def read(given: Input) -> Iterator[Incoming]:
+    front_matter, body = split_front_matter(given.text)
+    fields: Fields = {}
+    try:
+        fields = read_front_matter(front_matter)
+        moments = triggers(fields)
+    except BadParams as error:  # The note itself is worth more than its cues.
+        given.warnings.append(f"{given.path}: {error}; the rest was imported")
+        moments = Triggers()
+    description = str(fields.get("description", ""))
+    parts = [body.strip()] if description in body else [description, body.strip()]
+    if text := "\n".join(filter(None, parts)):
+        # The id follows from the path, so that an edited file replaces its memory.
+        memory_id = f"claude-{hashlib.sha256(bytes(given.path)).hexdigest()[:12]}"
+        origin = Origin(str(given.path), (1, given.text.rstrip().count("\n") + 1))
+        memory = AgentMemory(
+            text, memory_id, tags=[DEFAULT_HOST], created_at=given.date, origin=origin, **asdict(moments)
+        )
+        yield Incoming(memory, str(given.path))

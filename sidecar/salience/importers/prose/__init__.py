@@ -1,0 +1,1 @@
+"""Cutting Markdown into statements that keep their meaning when each stands alone."""

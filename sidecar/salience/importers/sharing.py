@@ -1,0 +1,70 @@
+"""`share_memories`: making notes team notes."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from salience.engine import Engine
+from salience.files import replacing
+from salience.importers import merging, team_notes
+from salience.importers.batches import Batch
+from salience.importers.following import repository_at
+from salience.importers.rule_files import TEAM_FOLDER
+from salience.notes import sql
+from salience.notes.checks import checked
+from salience_protocol.errors import BadParams
+from salience_protocol.memories import Memory
+from salience_protocol.upkeep import Shared, ShareParams
+
+_PLAIN_NAME = re.compile(r"\w[\w-]{0,63}", re.ASCII)
+
+
+def share_memories(engine: Engine, params: ShareParams) -> Shared:
+    """Write memories as files in the repository, for git to carry. They keep their ids, and follow those files."""
+    root, project = repository_at(engine, params.path)
+    folder = root / TEAM_FOLDER
+    if not folder.resolve().is_relative_to(root):
+        raise BadParams(f"path: {folder} is a link that leads out of the repository; remove it")
+    notes = dict(_shareable(engine, params.agent_id, project, memory_id) for memory_id in params.ids)
+    paths = {key: _file_for(folder, memory) for key, memory in notes.items()}
+    if engine.is_replay:
+        return Shared(list(map(str, paths.values())))
+
+    batch = Batch(agent_id=params.agent_id, project=project, now=params.now, warnings=[])
+    for key, memory in notes.items():
+        with replacing(paths[key]) as draft:
+            draft.write_text(team_notes.as_file(memory), "utf-8", newline="\n")
+            draft.chmod(0o644)
+    files = {key: batch.read(path) for key, path in paths.items()}
+    with engine.store.write() as db:
+        for key, file in files.items():
+            # The file that it came from, if any, now takes it for forgotten, and so does not bring a second one.
+            file_key = batch.record(engine, file)
+            db.execute("DELETE FROM file_notes WHERE file = ?", (file_key,))
+            db.execute("UPDATE file_notes SET memory = NULL WHERE memory = ?", (key,))
+            merging.link(engine, file_key, key, file.items[0].memory)
+    batch.write(engine, list(files.values()))
+    return Shared(list(map(str, paths.values())))
+
+
+def _shareable(engine: Engine, agent_id: str, project: str, memory_id: str) -> tuple[int, Memory]:
+    if (note := sql.note_by_id(engine.store.db, agent_id, memory_id)) is None:
+        raise BadParams(f"ids: there is no memory {memory_id!r}; list_memories gives the ids")
+    memory: Memory = sql.full_memories(engine.store.db, [note.key])[0]
+    if note.flags or memory.failure:
+        raise BadParams(f"ids: {memory_id!r} is superseded, simulated or a fix; remember it anew to share it")
+    if note.project not in (None, project):
+        raise BadParams(f"ids: {memory_id!r} belongs to another project; share it from there")
+    return note.key, checked([replace(memory, project=project)], lambda _, field: field, [])[0]
+
+
+def _file_for(folder: Path, memory: Memory) -> Path:
+    if memory.origin and Path(memory.origin.path).parent == folder:
+        return Path(memory.origin.path)
+    memory_id = str(memory.id)
+    path = folder / f"{memory_id}.md"
+    if _PLAIN_NAME.fullmatch(memory_id) and not path.exists():
+        return path
+    return folder / f"{hashlib.sha256(memory_id.encode()).hexdigest()[:12]}.md"

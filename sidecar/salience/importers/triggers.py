@@ -1,0 +1,53 @@
+"""The moments that a file's front matter names for its notes."""
+
+import re
+
+from msgspec import Struct
+
+from salience.text.front_matter import Fields, split_commas
+from salience_protocol.errors import BadParams
+
+_PATH_KEYS = ("paths", "globs", "applyto")  # Claude Code's, Cursor's and Copilot's.
+_EVERY_FILE = re.compile(r"\*|/?\*\*(?:/\*\*?)?")
+_YES = ("true", "yes", "on", "1")
+_NO = ("false", "no", "off", "0")
+
+
+class Triggers(Struct, frozen=True):
+    paths: list[str] = []
+    cues: list[str] = []
+    commands: list[str] = []
+    guard: bool = False
+
+
+def triggers(fields: Fields) -> Triggers:
+    fields = {re.sub("[ _-]", "", key).lower(): value for key, value in fields.items()}
+    return Triggers(
+        paths=[] if _is_on(fields, "alwaysapply") else _paths(fields),
+        cues=_listed(fields, "cues"),
+        commands=_listed(fields, "commands"),
+        guard=_is_on(fields, "guard"),
+    )
+
+
+def _paths(fields: Fields) -> list[str]:
+    written = [entry for key in _PATH_KEYS for entry in _listed(fields, key)]
+    # As in `.gitignore`, the root is spelled `/`, and `./` would match nothing.
+    globs = [re.sub(r"^\./", "/", glob) for entry in written for glob in split_commas(entry)]
+    has_exceptions = any(glob.startswith("!") for glob in globs)
+    if any(map(_EVERY_FILE.fullmatch, globs)) and not has_exceptions:
+        return []
+    return list(dict.fromkeys(globs))
+
+
+def _listed(fields: Fields, key: str) -> list[str]:
+    value = fields.get(key, [])
+    return [value] if isinstance(value, str) else value
+
+
+def _is_on(fields: Fields, key: str) -> bool:
+    value = fields.get(key, "false")
+    word = str(value).lower()
+    if word not in _YES + _NO:
+        raise BadParams(f"its front matter has {value!r} for {key}; write true or false")
+    return word in _YES

@@ -1,0 +1,83 @@
+"""The notes that one repeats or contradicts.
+
+It needs no model: shared terms find them, and their stored vectors are enough to compare.
+"""
+
+import apsw
+import numpy as np
+
+from salience.arrays import Floats, Mask, best_first
+from salience.embedding.spec import Spec
+from salience.notes.sql import Note, notes_by_key
+from salience.search.index import NO_NAME, Index
+from salience.store import vectors
+from salience.text.agreement import Relation, relation_of_claims
+from salience.text.claims import Claim, claim_of
+from salience.text.terms import terms_of
+from salience.text.words import ends, words
+
+_COMPARED, _RAREST_TERMS, _HOLDERS_A_TERM = 6, 10, 1000
+_READ_END_BYTES = 1 << 10
+
+
+class Kin:
+    """It keeps what it has read, so it lasts as long as one view of the store."""
+
+    def __init__(self, db: apsw.Connection, index: Index, spec: Spec) -> None:
+        self._db, self._index, self._thresholds = db, index, spec.agreement
+        self._embedder = (index.vectors.embedder, index.vectors.width) if index.vectors else vectors.newest_embedder(db)
+        self._notes: dict[int, Note] = {}
+        self._vectors: dict[int, Floats] = {}
+        self._claims: dict[int, Claim] = {}
+
+    def of(self, note: Note, among: Mask) -> list[tuple[Note, Relation]]:
+        keys = [key for key in self._sharing_terms(note, among) if key != note.key]
+        if not keys:
+            return []
+        self._fetch([note.key, *keys])
+        related = ((self._notes[key], self._relation(note, self._notes[key])) for key in keys)
+        return [(other, relation) for other, relation in related if relation]
+
+    def _sharing_terms(self, note: Note, among: Mask) -> list[int]:
+        """The keys of those that share most of its rarest terms."""
+        terms = {term for word in words(ends(note.text, _READ_END_BYTES)) for term in terms_of(word)}
+        holders = sorted((self._index.postings(self._db, term).places for term in sorted(terms)), key=len)
+        rarest = [places[-_HOLDERS_A_TERM:] for places in holders if len(places) > 1][:_RAREST_TERMS]
+        if not rarest:
+            return []
+        places, counts = np.unique(np.concatenate(rarest), return_counts=True)
+        own_project, projects = self._index.code("project", note.project), self._index["project"][places]
+        meets_it = among[places] & ((projects == own_project) | (projects == NO_NAME) | (own_project == NO_NAME))
+        # Reversed, so that of equals the newest are taken.
+        places, counts = places[meets_it][::-1], counts[meets_it][::-1]
+        return list(self._index["key"][places[best_first(counts, _COMPARED + 1)]].tolist())
+
+    def _fetch(self, keys: list[int]) -> None:
+        if missing := [key for key in keys if key not in self._notes]:
+            self._notes |= notes_by_key(self._db, missing)
+            if self._embedder:
+                self._vectors |= zip(missing, vectors.memory_vectors(self._db, missing, *self._embedder), strict=True)
+
+    def _relation(self, one: Note, other: Note) -> Relation | None:
+        if one.paths and other.paths and one.paths != other.paths:
+            return None
+        if one.fingerprint == other.fingerprint:
+            return "duplicate"
+        cosine = self._cosine(one, other)
+        if cosine is not None and cosine < self._thresholds.worth_asking:
+            return None
+        return relation_of_claims(self._claim(one), self._claim(other), cosine, self._thresholds)
+
+    def _cosine(self, one: Note, other: Note) -> float | None:
+        if not self._vectors:
+            return None
+        return float(self._vectors[one.key] @ self._vectors[other.key]) or None  # A missing vector is all zeros.
+
+    def _claim(self, note: Note) -> Claim:
+        if note.key not in self._claims:
+            self._claims[note.key] = claim_of(ends(note.whole_text, _READ_END_BYTES))
+        return self._claims[note.key]
+
+
+def is_later(one: Note, other: Note) -> bool:
+    return (one.created_at, one.key) > (other.created_at, other.key)

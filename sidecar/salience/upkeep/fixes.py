@@ -1,0 +1,88 @@
+"""Fixes: a command that failed and the changed form that then worked, kept as a note for that one failure."""
+
+import hashlib
+from datetime import datetime
+
+import apsw
+
+from salience.agents.transcripts import Edited, Ran, Step
+from salience.engine import Engine
+from salience.notes import writing
+from salience.notes.checks import checked
+from salience.store.rows import insert_row
+from salience.text.credentials import masked, masked_ends
+from salience.text.failures import failure_signature
+from salience.text.markup import holds_block
+from salience.upkeep.changed_forms import STEPS_REMEMBERED, Fix, fixes_by
+from salience_protocol.memories import Memory
+from salience_protocol.upkeep import ObservedStep, ObserveStepParams
+from salience_protocol.values import Instant
+
+_KEPT_END_BYTES = 16 << 10  # As much as a failure's signature reads.
+
+
+def observe_step(engine: Engine, params: ObserveStepParams) -> ObservedStep:
+    """Tell Salience how a command ended, or that a file was edited, so that it can keep a command's fix."""
+    session = {"agent": params.agent_id, "session": params.session_id}
+    earlier = _last_steps(engine.store.db, session)
+    if not (params.failed or any(isinstance(step, Ran) and step.failed for step in earlier)):
+        return ObservedStep([])
+    command = params.command and masked_ends(params.command, _KEPT_END_BYTES)
+    output = masked_ends(params.output, _KEPT_END_BYTES)
+    found = fixes_by(Ran(command, output, params.failed), earlier) if command else []
+    with engine.store.write() as db:
+        insert_row(
+            db,
+            "session_steps",
+            agent_id=params.agent_id,
+            session_id=params.session_id,
+            command=command or None,
+            output=output,
+            failed=params.failed,
+        )
+        kept = [keep(engine, params.agent_id, params.project, params.session_id, fix, params.now) for fix in found]
+    return ObservedStep(list(filter(None, kept)))
+
+
+def keep(
+    engine: Engine, agent_id: str, project: str | None, session_id: str | None, fix: Fix, now: datetime
+) -> str | None:
+    """Within a write. Returns the note's id, unless this fix was found before. It replaces an older one."""
+    db = engine.store.db
+    signature, worked = failure_signature(fix.failed.command, fix.failed.output), masked(fix.worked.command)
+    if holds_block(worked) or not is_news(db, agent_id, project, signature, worked):
+        return None
+    older = db.execute(
+        "SELECT id FROM memories WHERE failure = ? AND +agent_id = ? AND project IS ? LIMIT 1",
+        (signature, agent_id, project or None),
+    ).get
+    memory = Memory(
+        f"`{fix.failed.command}` has failed in this way before. What worked then: `{worked}`",
+        id=older or engine.store.new_id(now),
+        project=project,
+        session_id=session_id,
+        created_at=Instant.fromtimestamp((fix.worked.at or now).timestamp(), now.tzinfo),
+        failure=signature,
+    )
+
+    def describe(_: int, field: str) -> str:
+        return field
+
+    return writing.write(engine, agent_id, checked([memory], describe, []), {}, now=now, describe=describe)[0]
+
+
+def is_news(db: apsw.Connection, agent_id: str, *parts: str | None) -> bool:
+    """Within a write. It is so only once, so that what the user has forgotten is not found again."""
+    digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    db.execute("INSERT OR IGNORE INTO learned (agent_id, digest) VALUES (?, ?)", (agent_id, digest))
+    return db.changes() > 0
+
+
+def _last_steps(db: apsw.Connection, session: dict[str, str]) -> list[Step]:
+    rows = db.execute(
+        f"""SELECT command, output, failed FROM session_steps WHERE agent_id = :agent AND session_id = :session
+        ORDER BY key DESC LIMIT {STEPS_REMEMBERED}""",
+        session,
+    )
+    oldest_first = reversed(list(rows))
+    return [Ran(command, output, bool(failed)) if command else Edited() for command, output, failed in oldest_first]

@@ -1,0 +1,122 @@
+"""`learn`: fixes and proposals, from the transcripts of past sessions."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from salience.agents import TRANSCRIPTS
+from salience.agents.transcripts import Skipped, Step, Transcripts, Typed
+from salience.engine import Engine
+from salience.files import absolute
+from salience.importers.handlers import fill_vectors
+from salience.notes.sql import fingerprint
+from salience.projects.checkouts import Checkout, root_of
+from salience.projects.naming import Projects
+from salience.rpc.jobs import Job, offload
+from salience.store.rows import insert_row
+from salience.store.times import stamp
+from salience.text.credentials import masked
+from salience.upkeep import fixes
+from salience.upkeep.changed_forms import Fix, fixes_in
+from salience.upkeep.lasting import lasting_statements
+from salience_protocol.errors import BadParams
+from salience_protocol.upkeep import Learned, LearnParams
+
+_MOST_FINDINGS = 1000  # Of each kind, in one transcript: its size must not decide our memory.
+
+
+class _Findings(Struct):
+    fixes: dict[tuple[str, str], Fix] = {}  # By the two commands.
+    statements: dict[str, datetime | None] = {}  # Each with its time.
+    skipped: Skipped = field(default_factory=Skipped)
+
+
+def learn(engine: Engine, params: LearnParams) -> Job[Learned]:
+    """Read past transcripts for fixes, and for what a person said that may last. Harmless to repeat."""
+    result = Learned(transcripts=0, fixes=0, proposals=0, warnings=[])
+    listing = partial(_named, params.paths, result.warnings) if params.paths else partial(_kept, params.project)
+    transcripts = yield from offload(lambda: list(listing()))
+    for done, (reader, path) in enumerate(transcripts, 1):
+        try:
+            found = yield from offload(partial(_read, engine, reader, path))
+        except OSError as error:
+            result.warnings.append(f"{path} cannot be read: {error.strerror}")
+            continue
+        _keep(engine, params, _project_of(engine, reader.working_folder(path), params), found, result)
+        result.transcripts += 1
+        if lost := found.skipped.broken + found.skipped.too_long + found.skipped.unknown:
+            result.warnings.append(
+                f"{path}: lines that are cut off, too long or of an unknown shape were skipped ({lost})"
+            )
+        engine.report_progress(done, len(transcripts))
+    if result.fixes:
+        yield from fill_vectors(engine, [params.agent_id])
+    return result
+
+
+def _named(paths: list[str], warnings: list[str]) -> Iterator[tuple[Transcripts, Path]]:
+    for named in map(absolute, paths):
+        if not named.exists():
+            raise BadParams(f"paths: there is no file at {named}")
+        for path in sorted(named.rglob("*.jsonl")) if named.is_dir() else [named]:
+            if reader := next((reader for reader in TRANSCRIPTS if reader.claims(path)), None):
+                yield reader, path
+            elif named.is_dir() or len(paths) > 1:
+                warnings.append(f"{path} is no transcript of Claude Code or Codex, and was left out")
+            else:
+                raise BadParams(f"paths: {path} is no transcript of Claude Code or Codex, in UTF-8")
+
+
+def _kept(project: str | None) -> Iterator[tuple[Transcripts, Path]]:
+    @cache
+    def is_the_projects(folder: Path) -> bool:
+        root = root_of(folder)
+        checkout = Checkout.at(root) if root else None
+        return project is None or project in (checkout.names() if checkout else [str(folder)])
+
+    for reader in TRANSCRIPTS:
+        yield from ((reader, path) for path in reader.of_folders(is_the_projects))
+
+
+def _project_of(engine: Engine, worked_in: Path | None, params: LearnParams) -> str | None:
+    """That of the session. One from another machine, or from a folder that is gone, goes to the given project."""
+    if worked_in and worked_in.is_dir():
+        return engine.part(Projects).of_folder(worked_in) or str(worked_in.resolve())
+    return params.project or (str(worked_in) if worked_in else None)
+
+
+def _read(engine: Engine, reader: Transcripts, path: Path) -> _Findings:
+    found = _Findings()
+
+    def noting_statements(steps: Iterable[Step]) -> Iterator[Step]:
+        for step in steps:
+            engine.heed()
+            if isinstance(step, Typed) and len(found.statements) < _MOST_FINDINGS:
+                found.statements |= dict.fromkeys(lasting_statements(masked(step.text)), step.at)
+            yield step
+
+    for fix in fixes_in(noting_statements(reader.steps(path, found.skipped))):
+        if len(found.fixes) < _MOST_FINDINGS:
+            found.fixes[fix.failed.command, fix.worked.command] = fix
+    return found
+
+
+def _keep(engine: Engine, params: LearnParams, project: str | None, found: _Findings, result: Learned) -> None:
+    with engine.store.write() as db:
+        for fix in found.fixes.values():
+            if fixes.keep(engine, params.agent_id, project, None, fix, params.now):
+                result.fixes += 1
+        for text, said_at in found.statements.items():
+            if fixes.is_news(db, params.agent_id, project, str(fingerprint(text))):
+                created_at = stamp(said_at or params.now)
+                proposal = {
+                    "project": project,
+                    "fingerprint": fingerprint(text),
+                    "text": text,
+                    "created_at": created_at,
+                }
+                insert_row(db, "proposals", agent_id=params.agent_id, **proposal)
+                result.proposals += 1

@@ -1,0 +1,216 @@
+import json
+import tracemalloc
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from salience.agents import TRANSCRIPTS
+from salience.agents.transcripts import LONGEST_LINE_BYTES, Edited, Ran, Skipped, Typed, records, typed_by_a_person
+from support import SHARED, needs_shared
+
+claude, codex = TRANSCRIPTS
+
+FAILED = Ran("make", "no rule", failed=True)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("transcripts") / "session.jsonl"
+
+    def saved(*rows):
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
+
+    return saved
+
+
+def says(role, content, **marks):
+    return {"type": role, "sessionId": "s", "cwd": "/shop", "message": {"content": content}, **marks}
+
+
+def uses(tool, id, **sent):
+    return says("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": sent}])
+
+
+def gets(id, content, is_error=False):
+    return says("user", [{"type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error}])
+
+
+def event(kind, **payload):
+    return {"type": "event_msg", "payload": {"type": kind, **payload}}
+
+
+def response(kind, **payload):
+    return {"type": "response_item", "payload": {"type": kind, **payload}}
+
+
+def calls(tool, id="c", **arguments):
+    return response("function_call", name=tool, call_id=id, arguments=json.dumps(arguments))
+
+
+def answered(output, id="c"):
+    return response("function_call_output", call_id=id, output=output)
+
+
+def test_bad_lines_are_counted_and_cost_no_other(tmp_path):
+    path, skipped = tmp_path / "a.jsonl", Skipped()
+    path.write_bytes(b'\xef\xbb\xbf{"a": 1}\r\n\n\xff\0\n[1]\n' + b"[" * 100_000 + b'\n{"a": 2}\n{"a": ')
+
+    assert list(records(path, skipped)) == [{"a": 1}, {"a": 2}]
+    assert skipped == Skipped(broken=3, unknown=1)
+
+
+def test_a_huge_line_is_never_held(tmp_path):
+    path, skipped = tmp_path / "a.jsonl", Skipped()
+    path.write_bytes(b'{"a": "' + b"x" * 8 * LONGEST_LINE_BYTES + b'"}\n{"a": 2}\n')
+
+    tracemalloc.start()
+    found = list(records(path, skipped))
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert (found, skipped) == ([{"a": 2}], Skipped(too_long=1))
+    assert peak_bytes < 4 * LONGEST_LINE_BYTES
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("<system-reminder>a</system-reminder> Use <b>tabs</b>", "Use <b>tabs</b>"),
+        ("Use tabs <ide_selection>cut off", "Use tabs"),
+        ("Wrap it in <date-picker> here", "Wrap it in <date-picker> here"),
+        ("<command-name>/clear</command-name>\n<command-args></command-args>", ""),
+        ("<task-notification><result>a</result></task-notification>", ""),
+        ("<some-new-wrapper>a</some-new-wrapper>", ""),
+        ("[Request interrupted by user]", ""),
+        ("half an emoji \ud83d", "half an emoji ?"),
+    ],
+    ids=range(8),
+)
+def test_what_a_program_put_in_the_users_role_is_stripped(text, own):
+    assert typed_by_a_person(text) == own
+
+
+def test_each_agent_knows_its_own_files_and_their_folder(saved):
+    path = saved({"type": "file-history-snapshot"}, says("user", "hi"))
+    assert (claude.claims(path), codex.claims(path)) == (True, False)
+    assert claude.working_folder(path) == Path("/shop")
+
+    path = saved({"type": "session_meta", "payload": {"cwd": "/blog"}})
+    assert (claude.claims(path), codex.claims(path)) == (False, True)
+    assert codex.working_folder(path) == Path("/blog")
+
+
+def test_claude_codes_steps(saved):
+    skipped = Skipped()
+    path = saved(
+        says("user", "Build it", timestamp="2031-01-02T03:04:05Z"),
+        *(says("user", "not typed", **{mark: True}) for mark in ("isMeta", "isSidechain", "isCompactSummary")),
+        uses("Bash", "a", command="make"),
+        uses("Bash", "b", command="ls"),
+        gets("b", [{"type": "text", "text": "src"}]),
+        gets("a", "Exit code 2\nno rule", is_error=True),
+        uses("Bash", "c", command="rm -r src"),
+        gets("c", "The user doesn't want to proceed with this tool use.", is_error=True),
+        uses("Bash", "d", command="make serve"),
+        gets("d", "Command running in background with ID: 1"),
+        uses("Edit", "e"),
+        says("user", "<bash-input>npm install</bash-input>"),
+        {"type": "user", "message": 7},
+    )
+
+    assert list(claude.steps(path, skipped)) == [
+        Typed("Build it", datetime(2031, 1, 2, 3, 4, 5, tzinfo=UTC)),
+        Ran("ls", "src", failed=False),
+        FAILED,
+        Edited(),
+        Edited(),
+    ]
+    assert skipped == Skipped(unknown=1)
+
+
+ITEM = {"type": "CommandExecution", "id": "c", "command": ["sh", "-lc", "make"], "aggregated_output": "no rule"}
+COMPLETED = event("item_completed", item=ITEM | {"exit_code": 2})
+EXITED = "Wall time: 1 seconds\nProcess exited with code 2\nOutput:\nno rule"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [calls("exec_command", cmd="make"), answered(EXITED)],
+        [calls("shell_command", command="make"), answered("Exit code: 2\nOutput:\nno rule")],
+        [calls("shell", command=["bash", "-lc", "make"]), answered('{"output":"no rule","metadata":{"exit_code":2}}')],
+        [COMPLETED],
+        [calls("exec_command", cmd="make"), COMPLETED, answered(EXITED)],
+        [calls("exec_command", cmd="make"), answered(EXITED), COMPLETED],
+        [
+            calls("exec_command", cmd="make"),
+            answered("Process running with session ID 7\nOutput:\n"),
+            calls("write_stdin", id="d", session_id=7),
+            answered(EXITED, id="d"),
+        ],
+    ],
+)
+def test_a_codex_command_is_one_step_in_every_format(saved, rows):
+    assert list(codex.steps(saved(*rows), Skipped())) == [FAILED]
+
+
+def test_codexs_prompts_and_edits(saved):
+    path = saved(
+        response("message", role="user", content=[{"type": "input_text", "text": "not typed"}]),
+        event("user_message", message="# Open tabs\n## My request for Codex:\nBuild it"),
+        event("item_completed", item={"type": "UserMessage", "content": [{"text": "Build it"}]}),
+        response("custom_tool_call", name="apply_patch"),
+        event("item_completed", item={"type": "UserMessage", "content": [{"text": "Ship it"}]}),
+    )
+
+    assert list(codex.steps(path, Skipped())) == [Typed("Build it"), Edited(), Typed("Ship it")]
+
+
+def test_no_person_types_to_a_codex_subagent(saved):
+    opening = {"type": "session_meta", "payload": {"source": {"subagent": "review"}}}
+
+    assert list(codex.steps(saved(opening, event("user_message", message="Review it")), Skipped())) == []
+
+
+any_json = st.recursive(
+    st.none() | st.integers() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["type", "text"]), inner),
+    max_leaves=4,
+)
+
+
+def damaged(value):
+    """The same JSON, with any parts of it replaced."""
+    if isinstance(value, dict):
+        whole = st.fixed_dictionaries({key: damaged(part) for key, part in value.items()})
+    else:
+        whole = st.tuples(*map(damaged, value)) if isinstance(value, list) else st.just(value)
+    return st.integers(0, 7).flatmap(lambda chance: any_json if chance == 7 else whole)
+
+
+SOUND = [says("user", "a", timestamp="0001-01-01T00:00+09:00"), uses("Bash", "a", command="ls"), gets("a", "b")]
+SOUND += [calls("exec_command", cmd="make"), answered(EXITED), COMPLETED]
+
+
+@given(st.tuples(*map(damaged, SOUND)))
+def test_records_of_any_shape_are_read_without_an_error(saved, rows):
+    path = saved(*rows)
+    for agent in claude, codex:
+        agent.claims(path)
+        agent.working_folder(path)
+        assert all(isinstance(step, Typed | Ran | Edited) for step in agent.steps(path, Skipped()))
+
+
+@needs_shared
+def test_real_transcripts_are_read_whole():
+    for path in (SHARED / "data" / "transcripts").glob("*.jsonl"):
+        [agent] = [agent for agent in (claude, codex) if agent.claims(path)]
+        skipped = Skipped()
+
+        assert {type(step) for step in agent.steps(path, skipped)} == {Typed, Ran, Edited}
+        assert agent.working_folder(path)
+        assert skipped == Skipped()
