@@ -209,7 +209,7 @@ def _folder_named(slug: str, within: Path) -> Path:
 
 def _hooks(launch: Launch) -> Json:
     # SessionStart fires before the MCP server is up, so it alone starts a process.
-    cold_hook = {"type": "command", "command": launch.hook_command(), "timeout": _TIMEOUT_S}
+    cold_hook = {"type": "command", "command": launch.hook_command(ClaudeCode.name), "timeout": _TIMEOUT_S}
     return {
         "SessionStart": [{"hooks": [cold_hook]}],
         "SubagentStart": _warm_hook(),

@@ -22,8 +22,12 @@ class Launch(Struct, frozen=True):
         command, *args = self.server_command()
         return {"type": "stdio", "command": command, "args": args}
 
-    def hook_command(self) -> str:
-        return shlex.join([*executable(), "hook", *self.flags])
+    def hook_words(self, host: str) -> list[str]:
+        return [*executable(), "hook", "--host", host, *self.flags]
+
+    def hook_command(self, host: str) -> str:
+        """For a shell."""
+        return shlex.join(self.hook_words(host))
 
 
 def executable() -> list[str]:
