@@ -2,9 +2,15 @@
 
 from salience.agents.agent import Agent
 from salience.agents.claude_code import ClaudeCode, ClaudeCodeTranscripts
-from salience.agents.codex import CodexTranscripts
+from salience.agents.codex import Codex, CodexTranscripts
+from salience.agents.copilot import Copilot
+from salience.agents.cursor import Cursor
+from salience.agents.gemini import Gemini
+from salience.agents.opencode import Opencode
 from salience.agents.transcripts import Transcripts
 
-AGENTS: dict[str, Agent] = {agent.name: agent for agent in [ClaudeCode()]}
+AGENTS: dict[str, Agent] = {
+    agent.name: agent for agent in [ClaudeCode(), Codex(), Gemini(), Opencode(), Cursor(), Copilot()]
+}
 TRANSCRIPTS: list[Transcripts] = [ClaudeCodeTranscripts(), CodexTranscripts()]
 DEFAULT_HOST = ClaudeCode.name  # Whose events a hook reads, unless it is told.

@@ -1,5 +1,6 @@
 """What each agent's file provides. It only translates: what an event leads to is the same in every agent."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,10 +10,12 @@ from msgspec import Struct
 
 from salience.agents.fields import Json
 from salience.agents.launch import Launch
+from salience.agents.settings_files import Change, drafted, save
 from salience.agents.transcripts import Edited, Ran
 from salience_protocol.recall import Action
 
-EventKind = Literal["start", "subagent_start", "prompt", "tool", "turn_end"]
+# At `tool`, a reply can hold the tool or add context. At `tool_check` it can only hold, and at `tool_end` only add.
+EventKind = Literal["start", "subagent_start", "prompt", "tool", "tool_check", "tool_end", "turn_end"]
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -23,6 +26,7 @@ class Event(Struct, frozen=True, kw_only=True):
     folder: Path
     session_id: str | None  # A subagent has one of its own.
     text: str = ""  # The prompt, or the reply.
+    whole_prompt: str = ""  # As the model would get it, where a reply adds to a prompt by replacing it.
     # For a tool: what to recall for, with paths as the agent gave them; what it has done; and a note that it wrote.
     actions: Sequence[Action] = ()
     step: Ran | Edited | None = None
@@ -39,6 +43,8 @@ class Answer(Struct, frozen=True, kw_only=True):
 class Agent(ABC):
     name: ClassVar[str]  # As `setup` and `--host` take it.
     title: ClassVar[str]
+    programs: ClassVar[list[str]]  # Its commands.
+    left_to_approve: ClassVar[str]  # What the user must still do or allow once it is set up.
     max_tokens: ClassVar[int]  # The most context that one of its hooks may add.
 
     @abstractmethod
@@ -50,19 +56,27 @@ class Agent(ABC):
         """Without an event, there can only be a notice."""
 
     @abstractmethod
-    def settings(self, launch: Launch) -> tuple[Json, str]:
-        """What `install` would add, and how to do that by hand."""
+    def home(self) -> Path:
+        """The folder of the user's settings."""
 
     @abstractmethod
-    def install(self, launch: Launch) -> Path:
-        """Put our settings in, in place of any earlier ones. Returns the file that holds the hooks."""
-
-    @abstractmethod
-    def uninstall(self) -> Path: ...
+    def changes(self, launch: Launch | None) -> dict[Path, Change]:
+        """What puts our settings into its files, in place of any earlier ones. With None, what takes them out."""
 
     @abstractmethod
     def loaded_files(self, root: Path) -> list[str]:
         """Globs of the rule files that it reads by itself, in a session in this folder."""
+
+    def is_installed(self) -> bool:
+        return self.home().is_dir() or any(map(shutil.which, self.programs))
+
+    def apply(self, launch: Launch | None) -> list[Path]:
+        """Make the `changes`. Returns the files that they changed."""
+        return save(drafted(self.changes(launch)))
+
+    def commands_by_hand(self, launch: Launch) -> list[str]:
+        """What `apply` runs besides."""
+        return []
 
     def memory_folders(self) -> list[Path]:
         """Where the agent keeps notes of its own."""

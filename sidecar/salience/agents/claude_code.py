@@ -11,10 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from salience.agents import events
 from salience.agents.agent import Agent, Answer, Event
 from salience.agents.fields import Json, object_at, text_at
+from salience.agents.hook_settings import TIMEOUT_S, group, replace_hooks
 from salience.agents.launch import SERVER, Launch
-from salience.agents.settings_files import edited, put, replace_hooks, save
+from salience.agents.settings_files import Change, drafted, in_json, list_in, object_in, put_entry, save
+from salience.agents.tools import Tools
 from salience.agents.transcripts import (
     Edited,
     OpenCalls,
@@ -32,14 +35,15 @@ from salience.agents.transcripts import (
 )
 from salience.files import absolute
 from salience.text import globs
-from salience_protocol.errors import BadParams, WorkFailed
-from salience_protocol.recall import Action
+from salience_protocol.errors import WorkFailed
 
-_TIMEOUT_S = 10
 _TOOL_PREFIX = f"mcp__{SERVER}__"
-_EDITING_TOOLS = "Write", "Edit", "MultiEdit", "NotebookEdit"
-_SHELLS = "Bash", "PowerShell"
-_WATCHED_TOOLS = *_SHELLS, "Read", "Grep", "Glob", *_EDITING_TOOLS
+_TOOLS = Tools(
+    shells=["Bash", "PowerShell"],
+    readers=["Read"],
+    searchers=["Grep", "Glob"],
+    editors=["Write", "Edit", "MultiEdit", "NotebookEdit"],
+)
 _ROLES = "user", "assistant"
 _NOT_TYPED = "isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent"
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code -?\d+\n?")
@@ -51,66 +55,71 @@ _IMPORTED_FILE = re.compile(r"(?<!\S)@(?:\./)?(\w[\w./-]*\.md)\b")
 
 
 class ClaudeCode(Agent):
-    name, title = "claude-code", "Claude Code"
+    name, title, programs = "claude-code", "Claude Code", ["claude"]
     max_tokens = 2500  # Never over its limit of 10,000 UTF-16 units.
+    left_to_approve = ""
 
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:
+        if _is_another_agents(sent):
+            return None
+        name, event = events.in_claudes_form(sent)
         field = partial(text_at, sent)
-        name = field("hook_event_name")
-        session_id = "/".join(filter(None, [field("session_id"), field("agent_id")]))
-        event = partial(Event, name=name, folder=Path(field("cwd")), session_id=session_id or None)
         tool, tool_input = field("tool_name"), object_at(sent, "tool_input")
         command = text_at(tool_input, "command")
         match name:
-            case "":
-                raise BadParams("hook_event_name: is required")
             case "SessionStart":
-                return event(kind="start", lost_context=field("source") in ("compact", "clear"))
+                return events.started(event, sent)
             case "SubagentStart":
                 return event(kind="subagent_start")
-            case "UserPromptSubmit" if _is_a_persons(field("prompt")):
-                return event(kind="prompt", text=field("prompt"))
-            case "PreToolUse" if action := _action(tool, tool_input):
+            case "UserPromptSubmit":
+                return events.prompted(event, field("prompt"))
+            case "PreToolUse" if actions := _TOOLS.actions(tool, tool_input):
                 # Its context reaches the model with the tool's result, so one recall serves for both.
-                return event(kind="tool", actions=[action])
-            case "PostToolUseFailure" if tool in _SHELLS and not _was_interrupted(sent):
-                output = _EXIT_CODE.sub("", field("error"), count=1)
-                failure = Action("failure", command, output=output)
-                return event(kind="tool", actions=[failure], step=Ran(command, output, failed=True))
-            case "PostToolUse" if tool in _SHELLS and not tool_input.get("run_in_background"):
+                return event(kind="tool", actions=actions)
+            case "PostToolUseFailure" if tool in _TOOLS.shells and not _was_interrupted(sent):
+                ran = Ran(command, _EXIT_CODE.sub("", field("error"), count=1), failed=True)
+                return event(kind="tool_end", actions=events.failure_of(ran), step=ran)
+            case "PostToolUse" if tool in _TOOLS.shells and not tool_input.get("run_in_background"):
                 response = object_at(sent, "tool_response")
                 output = text_at(response, "stdout") + text_at(response, "stderr")
-                return event(kind="tool", step=Ran(command, output, failed=False))
-            case "PostToolUse" if tool in ("", *_EDITING_TOOLS):
+                return event(kind="tool_end", step=Ran(command, output, failed=False))
+            case "PostToolUse" if tool in ("", *_TOOLS.editors):
                 # The settings of 0.1.0 send the path alone.
                 path = absolute(field("file_path") or text_at(tool_input, "file_path"))
                 is_a_note = path.suffix == ".md" and path.parent.name == "memory" and path.is_relative_to(_projects())
-                return event(kind="tool", step=Edited(), memory_file=path if is_a_note else None)
+                return event(kind="tool_end", step=Edited(), memory_file=path if is_a_note else None)
             case "Stop":
                 return event(kind="turn_end", text=field("last_assistant_message"))
         return None
 
     def reply(self, event: Event | None, answer: Answer) -> Json:
-        reply: Json = {}
-        if event and answer.context:
-            # Never "allow": that would run a command which the user has not allowed.
-            denial = {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
-            said = denial if answer.holds else {"additionalContext": answer.context}
-            reply["hookSpecificOutput"] = {"hookEventName": event.name} | said
-        # At exit 0 the user sees this, and not stderr.
-        put(reply, "systemMessage", answer.notice)
-        return reply
+        return events.reply_in_claudes_form(event, answer)
 
-    def settings(self, launch: Launch) -> tuple[Json, str]:
-        settings = {"hooks": _hooks(launch), "permissions": {"allow": _permissions(launch)}}
-        command = shlex.join(["claude", *_add_server(launch)])
-        return settings, f"Merge that into Claude Code's settings.json, and run:\n  {command}"
+    def home(self) -> Path:
+        return _home()
 
-    def install(self, launch: Launch) -> Path:
-        return _apply(launch)
+    def changes(self, launch: Launch | None) -> dict[Path, Change]:
+        def edit(settings: Json) -> None:
+            replace_hooks(settings, _hooks(launch) if launch else {})
+            allowed = list_in(object_in(settings, "permissions"), "allow")
+            if launch:
+                allowed += [rule for rule in _permissions(launch) if rule not in allowed]
+            else:
+                allowed[:] = [rule for rule in allowed if not str(rule).startswith(_TOOL_PREFIX)]
 
-    def uninstall(self) -> Path:
-        return _apply(None)
+        return {_home() / "settings.json": in_json(edit)}
+
+    def apply(self, launch: Launch | None) -> list[Path]:
+        settings, servers = drafted(self.changes(launch)), drafted(_server_changes(launch))
+        # Through Claude Code's own command where there is one: a running Claude Code rewrites its list of servers.
+        if servers and (claude := shutil.which("claude")):
+            _register_through(claude, launch)
+        else:
+            save(servers)
+        return [*save(settings), *servers]
+
+    def commands_by_hand(self, launch: Launch) -> list[str]:
+        return [shlex.join(["claude", *_add_server(launch)])]
 
     def loaded_files(self, root: Path) -> list[str]:
         rules = root / "CLAUDE.md"
@@ -154,30 +163,15 @@ class ClaudeCodeTranscripts(Transcripts):
                     skipped.unknown += 1
 
 
-def _is_a_persons(prompt: str) -> bool:
-    """The program sends turns of its own in the user's role, as when a subagent has finished."""
-    return not prompt.lstrip().startswith("<task-notification>") and bool(typed_by_a_person(prompt))
+def _is_another_agents(sent: Mapping[str, Any]) -> bool:
+    """Cursor and Copilot start the hooks of Claude Code too. They have their own, so these must stay silent."""
+    is_cursors = "cursor_version" in sent or "workspace_roots" in sent
+    is_copilots = "timestamp" in sent and "transcript_path" not in sent
+    return is_cursors or is_copilots
 
 
 def _was_interrupted(sent: Mapping[str, Any]) -> bool:
     return sent.get("is_interrupt") in (True, "true")
-
-
-def _action(tool: str, tool_input: Json) -> Action | None:
-    field = partial(text_at, tool_input)
-    path = field("file_path") or field("notebook_path")
-    match tool:
-        case _ if tool in _SHELLS:
-            return Action("command", field("command"))
-        case "Grep" | "Glob":
-            return Action("search", field("pattern"))
-        case "Read" if path:
-            return Action("read", path=path)
-        case _ if path and tool in _EDITING_TOOLS:
-            edits = [tool_input, *tool_input.get("edits", [])]
-            written = [text_at(edit, name) for edit in edits for name in ("content", "new_string", "new_source")]
-            return Action("edit", "\n".join(filter(None, written)), path)
-    return None
 
 
 def _home() -> Path:
@@ -209,14 +203,14 @@ def _folder_named(slug: str, within: Path) -> Path:
 
 def _hooks(launch: Launch) -> Json:
     # SessionStart fires before the MCP server is up, so it alone starts a process.
-    cold_hook = {"type": "command", "command": launch.hook_command(ClaudeCode.name), "timeout": _TIMEOUT_S}
+    cold_hook = {"type": "command", "command": launch.hook_command(ClaudeCode.name), "timeout": TIMEOUT_S}
     return {
-        "SessionStart": [{"hooks": [cold_hook]}],
+        "SessionStart": group(cold_hook),
         "SubagentStart": _warm_hook(),
         "UserPromptSubmit": _warm_hook("prompt"),
-        "PreToolUse": _warm_hook("tool_name", "tool_input", tools=_WATCHED_TOOLS),
-        "PostToolUse": _warm_hook("tool_name", "tool_input", "tool_response", tools=[*_SHELLS, *_EDITING_TOOLS]),
-        "PostToolUseFailure": _warm_hook("tool_name", "tool_input", "error", "is_interrupt", tools=_SHELLS),
+        "PreToolUse": _warm_hook("tool_name", "tool_input", tools=_TOOLS.watched),
+        "PostToolUse": _warm_hook("tool_name", "tool_input", "tool_response", tools=_TOOLS.holdable),
+        "PostToolUseFailure": _warm_hook("tool_name", "tool_input", "error", "is_interrupt", tools=_TOOLS.shells),
         "Stop": _warm_hook("last_assistant_message"),
     }
 
@@ -224,8 +218,8 @@ def _hooks(launch: Launch) -> Json:
 def _warm_hook(*fields: str, tools: Sequence[str] = ()) -> list[Json]:
     """One that the running MCP server answers."""
     sent = {name: f"${{{name}}}" for name in (*_COMMON_FIELDS, *fields)}
-    handler = {"type": "mcp_tool", "server": SERVER, "tool": "hook", "timeout": _TIMEOUT_S, "input": sent}
-    return [{"matcher": "|".join(tools), "hooks": [handler]} if tools else {"hooks": [handler]}]
+    handler = {"type": "mcp_tool", "server": SERVER, "tool": "hook", "timeout": TIMEOUT_S, "input": sent}
+    return group(handler, tools)
 
 
 def _permissions(launch: Launch) -> list[str]:
@@ -236,44 +230,18 @@ def _add_server(launch: Launch) -> list[str]:
     return ["mcp", "add", "--scope", "user", SERVER, "--", *launch.server_command()]
 
 
-def _apply(launch: Launch | None) -> Path:
-    def edit(settings: Json) -> None:
-        replace_hooks(settings, _hooks(launch) if launch else {})
-        permissions = settings.get("permissions", {})
-        allowed = permissions.get("allow", [])
-        if launch:
-            allowed = allowed + [rule for rule in _permissions(launch) if rule not in allowed]
-        else:
-            allowed = [rule for rule in allowed if not rule.startswith(_TOOL_PREFIX)]
-        put(permissions, "allow", allowed)
-        put(settings, "permissions", permissions)
-
-    path = _home() / "settings.json"
-    settings = edited(path, edit)
-    # Through Claude Code's own command where there is one: a running Claude Code rewrites its list of servers.
-    if claude := shutil.which("claude"):
-        _register_through(claude, launch)
-    else:
-        _register_directly(launch)
-    save(path, settings)
-    return path
+def _server_changes(launch: Launch | None) -> dict[Path, Change]:
+    edit = partial(put_entry, section="mcpServers", name=SERVER, entry=launch.server_entry() if launch else None)
+    return {absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json": in_json(edit)}
 
 
 def _register_through(claude: str, launch: Launch | None) -> None:
     run = partial(subprocess.run, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    run([claude, "mcp", "remove", "--scope", "user", SERVER])
-    if launch and (added := run([claude, *_add_server(launch)])).returncode:
-        raise WorkFailed(f"`claude mcp add` failed: {(added.stderr or added.stdout).strip()}")
-
-
-def _register_directly(launch: Launch | None) -> None:
-    def edit(state: Json) -> None:
-        servers = state.get("mcpServers", {})
-        put(servers, SERVER, launch and launch.server_entry())
-        put(state, "mcpServers", servers)
-
-    path = absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
-    save(path, edited(path, edit))
+    done = run([claude, "mcp", "remove", "--scope", "user", SERVER])  # Before an `add`, there may be none to remove.
+    if launch:
+        done = run([claude, *_add_server(launch)])
+    if done.returncode:
+        raise WorkFailed(f"`claude mcp {done.args[2]}` failed: {(done.stderr or done.stdout).strip()}")
 
 
 def _parts(content: str | list[Any], kind: str) -> list[Json]:
@@ -293,9 +261,9 @@ def _typed(record: Json, content: str | list[Any]) -> Iterator[Step]:
 def _calls(content: str | list[Any], calls: OpenCalls[str], at: datetime | None) -> Iterator[Edited]:
     for call in _parts(content, "tool_use"):
         tool = text_at(call, "name")
-        if tool in _SHELLS:
+        if tool in _TOOLS.shells:
             calls.open(text_at(call, "id"), text_at(call, "input", "command"))
-        elif tool in _EDITING_TOOLS:
+        elif tool in _TOOLS.editors:
             # At the call, since its result repeats the whole file and may be too long to read.
             yield Edited(at)
 

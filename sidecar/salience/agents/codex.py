@@ -1,16 +1,23 @@
-"""Codex's transcripts."""
+"""Codex: its hook events, its settings and its transcripts."""
 
 import json
 import os
 import re
 import shlex
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from salience.agents.fields import Json, text_at
+from salience.agents import events, jsonc
+from salience.agents.agent import Agent, Answer, Event
+from salience.agents.fields import Json, object_at, text_at
+from salience.agents.hook_settings import TIMEOUT_S, group, is_ours, replace_hooks
+from salience.agents.launch import SERVER, Launch
+from salience.agents.settings_files import Change, in_json, in_toml, put_entry
+from salience.agents.tools import Tools
 from salience.agents.transcripts import (
     Edited,
     OpenCalls,
@@ -21,13 +28,22 @@ from salience.agents.transcripts import (
     Typed,
     clipped,
     head,
+    last_records_with,
     records,
     texts_in,
     time_of,
     typed_by_a_person,
 )
-from salience.files import absolute
+from salience.files import absolute, read_text
 
+_TOOLS = Tools(shells=["Bash"], editors=["apply_patch"])
+# Codex hands a server few variables unless told, and the server must find the same store and model as the hooks.
+_PASSED_ON = [
+    *(f"SALIENCE_{name}" for name in ("DB", "CONFIG", "MODEL")),
+    *(f"XDG_{name}" for name in ("DATA_HOME", "CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")),
+    *(f"HF_{name}" for name in ("HOME", "HUB_CACHE", "HUB_OFFLINE")),
+]
+_TRANSCRIPT_WAITS_S = 0, 0.02, 0.05, 0.2
 _SHELLS = "exec_command", "shell", "shell_command", "container.exec"
 _SCRIPT_FLAGS = "-c", "-lc", "-Command"
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
@@ -36,10 +52,124 @@ _REQUEST_HEADING = "## My request for Codex:"  # The editor's extension puts the
 _REMEMBERED_STEPS = 16
 
 
+class Codex(Agent):
+    name, title, programs = "codex", "Codex", ["codex"]
+    max_tokens = 2400  # From about 2,500, it moves the text to a file.
+    left_to_approve = (
+        "Start `codex`, and trust the new hooks when it lists them: until then it skips them without a word. "
+        "It also asks before a tool of Salience writes."
+    )
+
+    def read_event(self, sent: Mapping[str, Any]) -> Event | None:
+        name, event = events.in_claudes_form(sent)
+        tool, arguments = text_at(sent, "tool_name"), object_at(sent, "tool_input")
+        match name:
+            case "SessionStart":
+                return events.started(event, sent)
+            case "SubagentStart":
+                return event(kind="subagent_start")
+            case "UserPromptSubmit" if not text_at(sent, "agent_id"):  # A subagent's is written by its parent.
+                return events.prompted(event, text_at(sent, "prompt").rpartition(_REQUEST_HEADING)[2])
+            case "PreToolUse" if actions := _TOOLS.actions(tool, arguments):
+                return event(kind="tool", actions=actions)
+            case "PostToolUse" if tool in _TOOLS.editors:
+                return event(kind="tool_end", step=Edited())
+            case "PostToolUse" if tool in _TOOLS.shells and (code := _exit_code(sent)) is not None:
+                ran = Ran(text_at(arguments, "command"), text_at(sent, "tool_response"), failed=code != 0)
+                return event(kind="tool_end", actions=events.failure_of(ran), step=ran)
+            case "Stop":
+                return event(kind="turn_end", text=text_at(sent, "last_assistant_message"))
+        return None
+
+    def reply(self, event: Event | None, answer: Answer) -> Json:
+        return events.reply_in_claudes_form(event, answer)
+
+    def home(self) -> Path:
+        return _home()
+
+    def changes(self, launch: Launch | None) -> dict[Path, Change]:
+        hooks_file = _home() / "hooks.json"
+
+        def edit_hooks(settings: Json) -> None:
+            replace_hooks(settings, _hooks(launch) if launch else {})
+
+        def edit_config(config: Json) -> None:
+            put_entry(config, "mcp_servers", SERVER, _server(launch) if launch else None)
+            if not launch and hooks_file.exists():
+                _drop_our_approvals(config, hooks_file)
+
+        return {hooks_file: in_json(edit_hooks), _home() / "config.toml": in_toml(edit_config)}
+
+    def loaded_files(self, root: Path) -> list[str]:
+        return ["AGENTS.md"]
+
+
+def _home() -> Path:
+    return absolute(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
+def _server(launch: Launch) -> Json:
+    command, *args = launch.server_command()
+    return {"command": command, "args": args, "env_vars": _PASSED_ON}
+
+
+def _hooks(launch: Launch) -> Json:
+    handler = {"type": "command", "command": launch.hook_command(Codex.name), "timeout": TIMEOUT_S}
+    return {
+        "SessionStart": group(handler),
+        "SubagentStart": group(handler),
+        "UserPromptSubmit": group(handler),
+        "PreToolUse": group(handler, _TOOLS.watched),
+        "PostToolUse": group(handler, _TOOLS.watched),
+        "Stop": group(handler),
+    }
+
+
+def _drop_our_approvals(config: Json, hooks_file: Path) -> None:
+    """An approval goes by its hook's place. So those of the user's hooks move up with them, or they would not run."""
+    approvals = object_at(object_at(config, "hooks"), "state")
+    settings = jsonc.parse(read_text(hooks_file).strip() or "{}")
+    before = _by_place(settings, hooks_file)
+    replace_hooks(settings, {})
+    new_places = iter(_by_place(settings, hooks_file))
+    for place, handler in before.items():
+        new_place = None if is_ours(handler) else next(new_places)
+        if new_place != place and place in approvals:
+            approval = approvals.pop(place)
+            if new_place:
+                approvals[new_place] = approval
+
+
+def _by_place(settings: Json, hooks_file: Path) -> dict[str, Any]:
+    """Each handler, under the key that Codex gives it."""
+    places = {}
+    for event, groups in object_at(settings, "hooks").items():
+        event_key = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+        for group_number, entry in enumerate(groups if isinstance(groups, list) else []):
+            match entry:
+                case {"hooks": [*handlers]}:
+                    for number, handler in enumerate(handlers):
+                        places[f"{hooks_file}:{event_key}:{group_number}:{number}"] = handler
+    return places
+
+
+def _exit_code(sent: Mapping[str, Any]) -> int | None:
+    """The event does not tell a failure. The transcript does, and may be written a moment after the hook starts."""
+    transcript, call_id = Path(text_at(sent, "transcript_path")), text_at(sent, "tool_use_id")
+    if not (call_id and transcript.is_file()):
+        return None
+    for wait_s in _TRANSCRIPT_WAITS_S:
+        time.sleep(wait_s)
+        for record in last_records_with(call_id, transcript):
+            match record:
+                case {"payload": {"item": {"id": str(item_id), "exit_code": int(code)}}} if item_id == call_id:
+                    return code
+    return None
+
+
 class CodexTranscripts(Transcripts):
     def of_folders(self, is_wanted: Callable[[Path], bool]) -> list[Path]:
-        home = absolute(os.environ.get("CODEX_HOME") or "~/.codex")
-        return [path for path in sorted(home.glob("sessions/**/rollout-*.jsonl")) if self.began_in(path, is_wanted)]
+        return [path for path in sorted(_home().glob("sessions/**/rollout-*.jsonl")) if self.began_in(path, is_wanted)]
 
     def claims(self, path: Path) -> bool:
         return any(record.get("type") in ("session_meta", "response_item") for record in head(path))

@@ -1,73 +1,124 @@
-"""Editing an agent's JSON settings, and leaving the user's own as they are."""
+"""Editing an agent's settings files, and leaving the user's own settings, comments and order as they are."""
 
-import re
+import copy
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
-
+from salience.agents import jsonc
 from salience.agents.fields import Json
-from salience.agents.launch import SERVER
 from salience.files import read_text, replacing
 from salience_protocol.errors import BadParams
 
-_OUR_COMMAND = re.compile(r"(^|[/ ])salience'? hook( |$)")
+Edit = Callable[[Json], None]
+Change = Callable[[str], str]  # Of a file's text. No file is the empty text.
 
 
-def edited(path: Path, edit: Callable[[Json], None]) -> Json:
-    """What the file would hold. Nothing is written, so that a caller can refuse several files together."""
-    try:
-        written = read_text(path).strip() if path.exists() else ""
-        content: Json = orjson.loads(written or "{}")
-        edit(content)
-    except (orjson.JSONDecodeError, AttributeError, TypeError) as error:
-        raise BadParams(f"{path} is not as its agent writes it ({error}); mend it, and try again") from None
-    return content
+def in_json(edit: Edit) -> Change:
+    def change(text: str) -> str:
+        document = text if text.strip() else "{}\n"
+        old = jsonc.parse(document)
+        new = copy.deepcopy(old)
+        edit(_as_object(new, "the whole"))
+        _drop_the_emptied(new, old)
+        if new == old:
+            return text
+        changed = jsonc.changed_to(document, new)
+        return "" if changed.strip() == "{}" else changed
+
+    return change
 
 
-def save(path: Path, content: Json) -> None:
-    if content or path.exists():
+def in_toml(edit: Edit) -> Change:
+    def change(text: str) -> str:
+        import tomlkit
+
+        document = tomlkit.parse(text)
+        old = document.unwrap()
+        edit(document)
+        if document.unwrap() == old:
+            return text
+        # A table comes with an empty line before it, which must go with it.
+        return (document.as_string().strip("\n") + "\n").lstrip("\n")
+
+    return change
+
+
+def as_a_whole(content: str) -> Change:
+    """For a file that is ours alone."""
+    return lambda _: content
+
+
+def drafted(changes: Mapping[Path, Change]) -> dict[Path, str]:
+    """The new text of each file that would change. Nothing is written, so one bad file leaves them all untouched."""
+    drafts = {}
+    for path, change in changes.items():
+        text = read_text(path) if path.exists() else ""
+        try:
+            draft = change(text)
+        except (ValueError, RecursionError) as error:
+            raise BadParams(f"{path} is not as its agent writes it ({error}); mend it, and try again") from None
+        if draft != text:
+            drafts[path] = draft
+    return drafts
+
+
+def save(drafts: Mapping[Path, str]) -> list[Path]:
+    for path, text in drafts.items():
+        if not text and not path.is_symlink():
+            path.unlink()
+            continue
         # Resolved, so that a link into the user's dotfiles stays a link.
         with replacing(path.resolve()) as draft:
-            draft.write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+            has_crlf = path.exists() and b"\r\n" in path.read_bytes()
+            nothing = "{}\n" if path.suffix.startswith(".json") else ""
+            draft.write_text(text or nothing, "utf-8", newline="\r\n" if has_crlf else "\n")
             if path.exists():
                 shutil.copymode(path, draft)
+    return list(drafts)
 
 
-def put(settings: Json, key: str, value: Any) -> None:
-    """An empty value leaves no key behind."""
-    if value:
-        settings[key] = value
-    else:
-        settings.pop(key, None)
+def object_in(settings: Json, key: str) -> Json:
+    """It is made if it is missing. In JSON, one that stays empty is not written."""
+    return _as_object(settings.setdefault(key, {}), f"`{key}`")
 
 
-def replace_hooks(settings: Json, ours: Json) -> None:
-    """In the common nesting: `hooks`, an event, a group, its `hooks`."""
-    hooks = settings.get("hooks", {})
-    for event, groups in list(hooks.items()):
-        if (kept := _without_ours(groups)) != groups:
-            put(hooks, event, kept)
-    for event, groups in ours.items():
-        hooks.setdefault(event, []).extend(groups)
-    put(settings, "hooks", hooks)
+def list_in(settings: Json, key: str) -> list[Any]:
+    if not isinstance(items := settings.setdefault(key, []), list):
+        raise ValueError(f"`{key}` must be a list")
+    return items
 
 
-def _without_ours(groups: list[Json]) -> list[Json]:
-    kept = []
-    for group in groups:
-        handlers = group.get("hooks", [])
-        theirs = [handler for handler in handlers if not _is_ours(handler)]
-        if theirs == handlers:
-            kept.append(group)
-        elif theirs:
-            kept.append(group | {"hooks": theirs})
-    return kept
+def put_entry(settings: Json, section: str, name: str, entry: Json | None) -> None:
+    """What the user has added to the entry stays. None takes it out."""
+    if entry:
+        _put_fields(object_in(settings, section), name, entry)
+    elif name in _as_object(entries := settings.get(section, {}), f"`{section}`"):
+        del entries[name]
+        if not settings[section]:
+            del settings[section]
 
 
-def _is_ours(handler: Json) -> bool:
-    if handler.get("type") == "mcp_tool":
-        return (handler.get("server"), handler.get("tool")) == (SERVER, "hook")
-    return _OUR_COMMAND.search(handler.get("command", "")) is not None
+def _put_fields(entries: Json, name: str, fields: Json) -> None:
+    if name not in entries:
+        entries[name] = fields
+    for key, value in fields.items():
+        if object_in(entries, name).get(key) != value:
+            entries[name][key] = value
+
+
+def _as_object(value: Any, name: str) -> Json:
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be an object")
+    return value
+
+
+def _drop_the_emptied(new: Json, old: Json) -> None:
+    """An empty list or object stays only if the user wrote it so."""
+    for key, value in list(new.items()):
+        earlier = old.get(key)
+        if isinstance(value, dict) and value != earlier:
+            _drop_the_emptied(value, earlier if isinstance(earlier, dict) else {})
+        if value in ({}, []) and value != earlier:
+            del new[key]

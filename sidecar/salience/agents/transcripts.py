@@ -132,6 +132,13 @@ def head(path: Path) -> Iterator[Json]:
         yield from _parsed(islice(pieces, _HEAD_RECORDS), Skipped())
 
 
+def last_records_with(word: str, path: Path) -> Iterator[Json]:
+    """Those near the file's end that hold this word, at a cost that does not grow with the file."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2 * LONGEST_LINE_BYTES))
+        yield from _parsed((line for line in file if word.encode() in line), Skipped())
+
+
 def _lines(file: BinaryIO, skipped: Skipped) -> Iterator[bytes]:
     while line := file.readline(LONGEST_LINE_BYTES):
         if len(line) < LONGEST_LINE_BYTES or line.endswith(b"\n"):

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -10,11 +11,12 @@ import orjson
 from salience.agents import AGENTS
 from salience.agents.agent import Agent
 from salience.agents.launch import SERVER, Launch, executable
+from salience.agents.settings_files import drafted
 from salience.cli.grammar import command
-from salience.cli.output import counted, print_json, say
+from salience.cli.output import counted, print_json, printable, say
 from salience.cli.process import Process
 from salience.files import absolute
-from salience_protocol.errors import RpcError
+from salience_protocol.errors import BadParams, RpcError, WorkFailed
 
 if TYPE_CHECKING:
     from salience.runtime.embedded import Embedded
@@ -31,29 +33,36 @@ memory:
       trainingTelemetry: true"""
 
 
-@command("setup", "claude-code --write")
-@click.argument("host", type=click.Choice([*AGENTS, "mcp", "signet", "model"]))
+@command("setup", "--write")
+@click.argument("host", type=click.Choice([*AGENTS, "mcp", "signet", "model"]), required=False)
 @click.option("--write", is_flag=True, help="Apply an agent's settings, fetch the model, import its memory folders.")
 @click.option("--remove", is_flag=True, help="Take an agent's settings out again.")
-def setup(process: Process, host: str, write: bool, remove: bool) -> None:
-    """Print or apply a host's settings, or fetch the model."""
-    if (write and remove) or ((write or remove) and host not in AGENTS):
-        raise click.UsageError(f"--write or --remove, not both, goes with {', '.join(AGENTS)}")
-    if host == "signet":
+def setup(process: Process, host: str | None, write: bool, remove: bool) -> int:
+    """Print or apply a host's settings, or fetch the model. With no host: every agent that is installed."""
+    if (write and remove) or ((write or remove) and host not in (None, *AGENTS)):
+        raise click.UsageError(f"--write or --remove, not both, goes with no host or with {', '.join(AGENTS)}")
+    if write or remove:
+        agents = [AGENTS[host]] if host else _installed()
+        done = _install(process, agents) if write else _uninstall(process, agents)
+        return 0 if done == agents else 1
+    if host is None:
+        _print_installed(process)
+    elif host == "signet":
         _print_for_signet(process)
     elif host == "mcp":
         print_json({"mcpServers": {SERVER: _launch(process).server_entry()}}, indented=True)
     elif host == "model":
         model = process.call("embed_missing", counting="memories")
         say(f"The model {model['name']} is ready, and every memory has its vectors.")
-    elif remove:
-        say(f"Took Salience out of {AGENTS[host].uninstall()}. Your memories are still in {process.options().db}.")
-    elif write:
-        _install(process, AGENTS[host])
     else:
-        settings, by_hand = AGENTS[host].settings(_launch(process))
-        print_json(settings, indented=True)
-        print(f"{by_hand}\nOr add --write.", file=sys.stderr)
+        _print_for_agent(AGENTS[host], _launch(process))
+    return 0
+
+
+def _installed() -> list[Agent]:
+    if not (agents := [agent for agent in AGENTS.values() if agent.is_installed()]):
+        raise WorkFailed(f"no agent was found on the PATH or by its settings folder; name one of {', '.join(AGENTS)}")
+    return agents
 
 
 def _carried(process: Process) -> dict[str, str]:
@@ -79,16 +88,78 @@ def _print_for_signet(process: Process) -> None:
     say(_SIGNET_SETTINGS.format(variables=variables, path=orjson.dumps(executable()[0]).decode()))
 
 
-def _install(process: Process, agent: Agent) -> None:
+def _print_installed(process: Process) -> None:
+    launch = _launch(process)
+    for agent in _installed():
+        try:
+            files = _listed(drafted(agent.changes(launch)))
+        except BadParams as error:
+            say(f"{agent.title}: {error}")
+            continue
+        say(f"{agent.title}: --write would change {files}." if files else f"{agent.title}: set up.")
+    say("`salience setup --write` sets them all up, and `salience setup HOST` prints the settings for one.")
+
+
+def _print_for_agent(agent: Agent, launch: Launch) -> None:
+    """Only the settings go to stdout."""
+    for path, change in agent.changes(launch).items():
+        if settings := change(""):
+            _aside(f"Merge this into {path}:")
+            sys.stdout.buffer.write(settings.encode())
+            sys.stdout.flush()
+    for line in agent.commands_by_hand(launch):
+        _aside(f"And run:\n  {line}")
+    _aside("Or add --write.")
+
+
+def _install(process: Process, agents: list[Agent]) -> list[Agent]:
     with process.sidecar("memories") as sidecar:
-        say(f"Added the hooks to {agent.install(_launch(process))}, and registered the MCP server.")
+        if not (done := _apply(agents, _launch(process))):
+            return []
         say("Loading the embedding model; the first time, that is a download of 23 MB.")
         try:
             sidecar.call("embed_missing")
         except RpcError:
             say("Until there is a model, recall goes by keywords.")
-        _import_memory_folders(sidecar, process.agent_id, agent)
-    say(f"Restart {agent.title}, and it remembers. `salience setup {agent.name} --remove` undoes this.")
+        for agent in done:
+            _import_memory_folders(sidecar, process.agent_id, agent)
+    if approvals := [agent.left_to_approve for agent in done if agent.left_to_approve]:
+        say("Left for you to approve:")
+        say("\n".join(approvals), indent=2)
+    undo = f"salience setup {done[0].name} --remove" if len(done) == 1 else "salience setup --remove"
+    say(f"Restart {_listed(agent.title for agent in done)}. `{undo}` undoes this.")
+    return done
+
+
+def _uninstall(process: Process, agents: list[Agent]) -> list[Agent]:
+    done = _apply(agents, None)
+    say(f"Your memories are still in {process.options().db}.")
+    return done
+
+
+def _apply(agents: list[Agent], launch: Launch | None) -> list[Agent]:
+    """Those that it worked for. One failure does not stop the rest."""
+    done = []
+    for agent in agents:
+        try:
+            files = _listed(agent.apply(launch))
+        except (RpcError, OSError) as error:
+            _aside(f"salience: {agent.title}: {error}")
+            continue
+        done.append(agent)
+        if launch:
+            say(f"{agent.title}: added Salience to {files}." if files else f"{agent.title}: set up already.")
+        else:
+            say(f"{agent.title}: took Salience out of {files}." if files else f"{agent.title}: nothing to take out.")
+    return done
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def _aside(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def _import_memory_folders(sidecar: "Embedded", agent_id: str, agent: Agent) -> None:

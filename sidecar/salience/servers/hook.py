@@ -13,9 +13,14 @@ from msgspec.structs import replace
 from salience.agents.agent import Agent, Answer, Event
 from salience.agents.fields import Json
 from salience.agents.transcripts import Edited, Ran
+from salience.engine import Engine
+from salience.notes.catalogue import NOTES
+from salience.notes.sql import from_json
 from salience.projects.checkouts import Checkout, root_of
 from salience.runtime.embedded import Embedded
+from salience.search.indexes import Indexes
 from salience.search.query import QUERY_END_BYTES
+from salience.text import globs, shell
 from salience.text.words import ends
 from salience.threads import in_background
 from salience_protocol.common import MAX_TEXT_BYTES, count_tokens
@@ -59,6 +64,7 @@ def _noticed(message: str) -> str:
 class _Hook:
     def __init__(self, sidecar: Embedded, agent_id: str, agent: Agent, event: Event) -> None:
         self._call = partial(sidecar.call, agent_id=agent_id)
+        self._sidecar, self._agent_id = sidecar, agent_id
         self._agent, self._event = agent, event
         # Outside any repository, the folder itself is the project.
         self._root = root_of(event.folder) or event.folder.resolve()
@@ -74,7 +80,7 @@ class _Hook:
                 return self._deliver("start_session", subagent=True, loaded_files=self._agent.loaded_files(self._root))
             case "prompt" if text.strip():
                 return self._deliver("recall", query=text, documents=True)
-            case "tool":
+            case "tool" | "tool_check" | "tool_end":
                 return self._tool()
             case "turn_end" if event.session_id and text:
                 self._call("observe_output", session_id=event.session_id, text=text)
@@ -101,11 +107,15 @@ class _Hook:
 
     def _tool(self) -> Answer:
         event, answers = self._event, list[Answer]()
-        for action in event.actions:
+        for action in map(self._as_sent, event.actions):
             if any(answer.holds for answer in answers):
                 break  # A later guard keeps its hold for the repeat.
-            sent = msgspec.to_builtins(self._as_sent(action))
-            answers.append(self._deliver("recall", action=sent, spent="".join(answer.context for answer in answers)))
+            if answers and time.monotonic() > self._given_up_at - PATIENCE_S / 2:
+                break  # A patch may touch hundreds of files, and what was found must still arrive.
+            if event.kind == "tool_check" and not self._may_be_held(action):
+                continue
+            spent = "".join(answer.context for answer in answers)
+            answers.append(self._deliver("recall", action=msgspec.to_builtins(action), spent=spent))
         contexts, notice = [answer.context for answer in answers if answer.context], ""
         try:
             if event.memory_file and self._import(event.memory_file):
@@ -115,6 +125,9 @@ class _Hook:
         except RpcError as error:  # What was recalled has started its cooldown, and must still arrive.
             notice = _noticed(str(error))
         return Answer(context="\n".join(contexts), holds=any(answer.holds for answer in answers), notice=notice)
+
+    def _may_be_held(self, action: Action) -> bool:
+        return self._sidecar.inspect(partial(_has_a_rule, agent_id=self._agent_id, action=action))
 
     def _import(self, memory_file: Path) -> bool:
         """Whether it lacks cues. The index is loaded by the agent itself, and needs none."""
@@ -136,10 +149,12 @@ class _Hook:
         max_tokens = max(0, self._agent.max_tokens - _FRAME_TOKENS - count_tokens(spent))
         session_id = self._event.session_id
         result = self._call(method, project=self._project, session_id=session_id, max_tokens=max_tokens, **params)
-        if time.monotonic() > self._given_up_at:
-            # Nobody reads a late reply, so it must start no cooldown, and use up no hold.
+        is_unheard = self._event.kind == "tool_check" and not result["hold"]
+        if is_unheard or time.monotonic() > self._given_up_at:
+            # What the model never reads must start no cooldown, and use up no hold.
             self._call("forget", ids=[result["recall_id"]])
-        if not result["hold"]:
+            return Answer()
+        if not result["hold"] or self._event.kind == "tool_end":
             return Answer(context=result["text"])
         too_long = ", ".join(item["id"] for item in result["dropped"])
         return Answer(context=_HELD + (result["text"] or f"It is too long to show here: {too_long}"), holds=True)
@@ -150,6 +165,15 @@ class _Hook:
             action = replace(action, path=_from_the_root(self._event.folder / action.path, self._root))
         texts = {"text": action.text, "output": action.output}
         return replace(action, **{name: text and ends(text, _END_BYTES) for name, text in texts.items()})
+
+
+def _has_a_rule(engine: Engine, agent_id: str, action: Action) -> bool:
+    """Whether any note names this path or command. If none does, none can hold it, and no recall is needed to tell."""
+    with engine.part(Indexes).reading(NOTES, agent_id) as (_, index):
+        if (path := action.path) is not None:
+            return bool(index.where("paths", lambda paths: globs.matches(from_json(paths), path)).any())
+        runs = partial(shell.runs, action.text or "")
+        return bool(index.where("commands", lambda entries: any(map(runs, from_json(entries)))).any())
 
 
 def _from_the_root(path: Path, root: Path) -> str:

@@ -1,0 +1,111 @@
+"""GitHub Copilot CLI: its hook events and its settings, as its documentation gives them."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from salience.agents import events
+from salience.agents.agent import Agent, Answer, Event
+from salience.agents.fields import Json, object_at, text_at
+from salience.agents.hook_settings import TIMEOUT_S, never_failing, replace_versioned_hooks
+from salience.agents.launch import SERVER, Launch
+from salience.agents.settings_files import Change, in_json, put_entry
+from salience.agents.tools import Tools
+from salience.agents.transcripts import Ran
+from salience.files import absolute
+
+_TOOLS = Tools(
+    shells=["bash", "powershell"],
+    readers=["view"],
+    searchers=["grep", "rg", "glob"],
+    editors=["create", "edit", "apply_patch"],
+)
+_EXIT_CODE = re.compile(r"<(?:exited|shellId: \S+ completed) with exit code (-?\d{1,10})>\s*\Z")
+# An event does not say its name. The first of these fields that it has tells it.
+_NAMES = {
+    "transformedPrompt": "userPromptTransformed",
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolName": "preToolUse",
+    "agentName": "subagentStart",
+    "source": "sessionStart",
+}
+
+
+class Copilot(Agent):
+    name, title, programs = "copilot", "Copilot CLI", ["copilot"]
+    max_tokens = 2400  # Within its limit of 10 KB.
+    left_to_approve = "Copilot asks before it calls a tool of Salience. This set-up follows its docs, and was not run."
+
+    def read_event(self, sent: Mapping[str, Any]) -> Event | None:
+        if "session_id" in sent:  # From VS Code, which reads the same folder of hooks, and wants other replies.
+            return None
+        name = next((name for field, name in _NAMES.items() if field in sent), "")
+        session_id = events.required(sent, "sessionId")
+        event = partial(Event, name=name, folder=Path(text_at(sent, "cwd")), session_id=session_id)
+        tool = text_at(sent, "toolName")
+        arguments = object_at(sent, "toolArgs") or {"input": sent.get("toolArgs")}  # A patch comes bare.
+        command = text_at(arguments, "command")
+        match name:
+            case "sessionStart":
+                return event(kind="start")
+            case "subagentStart":
+                return event(kind="subagent_start", session_id=None)  # It has no id, and the parent's is not its.
+            case "userPromptTransformed":
+                whole_prompt = events.required(sent, "transformedPrompt")
+                return events.prompted(partial(event, whole_prompt=whole_prompt), text_at(sent, "prompt"))
+            case "preToolUse":
+                return events.checked(event, _TOOLS, tool, arguments)
+            case "postToolUse":
+                ran = _ran(command, text_at(sent, "toolResult", "textResultForLlm"))
+                return events.finished(event, _TOOLS, tool, arguments, ran)
+            case "postToolUseFailure" if ran := _ran(command, text_at(sent, "error")):
+                return events.finished(event, _TOOLS, tool, arguments, ran)
+        return None
+
+    def reply(self, event: Event | None, answer: Answer) -> Json:
+        if answer.holds:
+            return {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
+        if event and answer.context and event.kind == "prompt":
+            return {"modifiedTransformedPrompt": f"{event.whole_prompt}\n\n{answer.context}"}
+        if answer.context:
+            return {"additionalContext": answer.context}
+        # It shows this line, and takes it for no answer.
+        return {"type": "progress", "message": answer.notice} if answer.notice else {}
+
+    def home(self) -> Path:
+        return absolute(os.environ.get("COPILOT_HOME") or "~/.copilot")
+
+    def changes(self, launch: Launch | None) -> dict[Path, Change]:
+        edit_hooks = partial(replace_versioned_hooks, ours=_hooks(launch) if launch else {})
+        server = launch.server_entry() | {"type": "local", "tools": ["*"]} if launch else None
+        edit_servers = partial(put_entry, section="mcpServers", name=SERVER, entry=server)
+        return {
+            self.home() / "hooks" / f"{SERVER}.json": in_json(edit_hooks),
+            self.home() / "mcp-config.json": in_json(edit_servers),
+        }
+
+    def loaded_files(self, root: Path) -> list[str]:
+        return ["AGENTS.md", "**/.github/copilot-instructions.md", "**/.github/instructions/"]
+
+
+def _hooks(launch: Launch) -> Json:
+    command = never_failing(launch.hook_command(Copilot.name))
+    handler = {"type": "command", "command": command, "timeoutSec": TIMEOUT_S}
+    return {
+        "sessionStart": [handler],
+        "subagentStart": [handler],
+        "userPromptTransformed": [handler],
+        "preToolUse": [handler | {"matcher": "|".join(_TOOLS.holdable)}],
+        "postToolUse": [handler | {"matcher": "|".join(_TOOLS.watched)}],
+        "postToolUseFailure": [handler],
+    }
+
+
+def _ran(command: str, result: str) -> Ran | None:
+    """Without an exit code it was refused, or is still running."""
+    ending = _EXIT_CODE.search(result)
+    return Ran(command, result[: ending.start()], failed=int(ending[1]) != 0) if ending else None
