@@ -55,10 +55,7 @@ _REMEMBERED_STEPS = 16
 class Codex(Agent):
     name, title, programs = "codex", "Codex", ["codex"]
     max_tokens = 2400  # From about 2,500, it moves the text to a file.
-    left_to_approve = (
-        "Start `codex`, and trust the new hooks when it lists them: until then it skips them without a word. "
-        "It also asks before a tool of Salience writes."
-    )
+    left_to_approve = "Start `codex`, and trust the new hooks when it lists them. Until then it skips them silently."
 
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:
         name, event = events.in_claudes_form(sent)

@@ -88,7 +88,8 @@ def _ran(command: str, result: str) -> Ran | None:
     lines, endings = output[1].split("\n"), []
     while lines and lines[-1].startswith(_ENDINGS):
         endings.append(lines.pop())
-    return Ran(command, "\n".join(lines), failed=any(line.startswith(("Exit Code", "Signal")) for line in endings))
+    failed = any(line.startswith(("Exit Code", "Signal")) for line in endings)
+    return Ran(command, "" if lines == ["(empty)"] else "\n".join(lines), failed=failed)
 
 
 def _server(launch: Launch) -> Json:

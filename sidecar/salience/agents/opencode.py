@@ -43,6 +43,7 @@ export const Salience = async ({ client, directory }) => {
   const compacted = new Set();
   const subagents = new Set();
   const lastReplies = new Map();
+  let turnEnd;
 
   // It never throws, since that would stop the prompt or the tool.
   async function ask(name, input, output) {
@@ -103,8 +104,13 @@ export const Salience = async ({ client, directory }) => {
       if (type === "session.idle" && lastReplies.has(sessionID)) {
         const text = lastReplies.get(sessionID);
         lastReplies.delete(sessionID);
-        await ask("session.idle", { sessionID }, { text });
+        turnEnd = ask("session.idle", { sessionID }, { text });
       }
+    },
+
+    // Events are not waited for, and `opencode run` ends with its turn.
+    async dispose() {
+      await turnEnd;
     },
   };
 };

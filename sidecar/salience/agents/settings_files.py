@@ -32,15 +32,9 @@ def in_json(edit: Edit) -> Change:
 
 def in_toml(edit: Edit) -> Change:
     def change(text: str) -> str:
-        import tomlkit
+        from salience.agents import toml  # A hook has no time to import its library.
 
-        document = tomlkit.parse(text)
-        old = document.unwrap()
-        edit(document)
-        if document.unwrap() == old:
-            return text
-        # A table comes with an empty line before it, which must go with it.
-        return (document.as_string().strip("\n") + "\n").lstrip("\n")
+        return toml.edited(text, edit)
 
     return change
 
