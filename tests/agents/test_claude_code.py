@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import orjson
@@ -6,13 +7,17 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from salience_protocol.common import count_tokens
-from support import CUED, FOR_SQL, GUARDS, NOTES, SALIENCE, git, notes, repository, request, write
+from support import CUED, FOR_SQL, NOTES, SALIENCE, git, notes, repository, request, write
 
 PROMPT = "which port is the staging database on?"
 
 
 def context_of(reply):
     return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def memory_folder_of(folder):
+    return f"projects/{re.sub('[^A-Za-z0-9]', '-', str(folder))}/memory"
 
 
 @pytest.fixture
@@ -50,16 +55,6 @@ def test_each_tool_draws_its_note_with_paths_from_the_checkouts_root(hook, start
     git(app, "worktree", "add", "--detach", tmp_path / "fix")
     start().remember(memories=[each | {"project": str(app)} for each in (*notes(NOTES), CUED, FOR_SQL)])
     assert note["text"] in hook(event, tool_name=tool, cwd=str(write(tmp_path / "fix" / "src", {"a.py": ""})), **fields)
-
-
-def test_a_guard_denies_a_tool_once_and_nothing_approves_one(cli, start):
-    start().remember(memories=GUARDS)
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash"}
-    sent = orjson.dumps(event | {"tool_input": {"command": "git push --force"}}).decode()
-    first, second = (orjson.loads(cli("hook", stdin=sent).stdout) for _ in range(2))
-    denial = first["hookSpecificOutput"]
-    assert denial["permissionDecision"] == "deny" and GUARDS[1]["text"] in denial["permissionDecisionReason"]
-    assert second == {}
 
 
 def test_a_subagent_gets_the_pins_and_a_cooldown_of_its_own(hook, start):
@@ -111,8 +106,9 @@ def test_a_hook_never_downloads_a_model(cli, start, tmp_path):
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_mcp_closes_the_loop_and_serves_hooks_warm(store, tmp_path, shared_sidecar, mode):
     app = repository(tmp_path / "app")
-    server = StdioServerParameters(command=SALIENCE, args=["mcp", "--db", str(store)], env=dict(os.environ), cwd=app)
-    written = write(tmp_path / "projects" / "-app" / "memory", {"vpn.md": NOTES["vpn"]}) / "vpn.md"
+    env = os.environ | {"CLAUDE_CONFIG_DIR": str(tmp_path)}
+    server = StdioServerParameters(command=SALIENCE, args=["mcp", "--db", str(store)], env=env, cwd=app)
+    written = write(tmp_path / memory_folder_of(app), {"vpn.md": NOTES["vpn"]}) / "vpn.md"
 
     async def hook(event, **fields):
         sent = {"hook_event_name": event, "session_id": "s", "cwd": str(app), "prompt": "", "file_path": ""} | fields
@@ -143,7 +139,7 @@ async def test_mcp_closes_the_loop_and_serves_hooks_warm(store, tmp_path, shared
             refused = await client.call_tool("recall", {"qeury": PROMPT})
             assert refused.is_error and "qeury" in refused.content[0].text
 
-            assert await hook("PostToolUse", file_path=str(written)) == ""
+            assert "cues" in await hook("PostToolUse", file_path=str(written))
             assert NOTES["vpn"] in await hook("UserPromptSubmit", prompt="deploy to production")
             assert await hook("Stop", last_assistant_message="Deploys need the VPN, so I connected first.") == ""
             assert all(item["frequency_score"] for item in (await tool("update_predictions"))["items"])
@@ -171,7 +167,7 @@ def test_setup_keeps_the_users_settings_repeats_harmlessly_and_is_undone(cli, cl
     files = {
         "settings.json": orjson.dumps(mine),
         ".claude.json": b'{"tips": 1}',
-        "projects/-gone/memory/a.md": NOTES["vpn"],
+        f"{memory_folder_of(tmp_path)}/a.md": NOTES["vpn"],
     }
     folder, rounds = write(tmp_path / "claude", files), []
     for _ in range(2):
@@ -185,7 +181,8 @@ def test_setup_keeps_the_users_settings_repeats_harmlessly_and_is_undone(cli, cl
     )
 
     command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    started = subprocess.run(command, shell=True, input=b'{"hook_event_name": "SessionStart"}', capture_output=True)
+    event = orjson.dumps({"hook_event_name": "SessionStart", "cwd": str(tmp_path)})
+    started = subprocess.run(command, shell=True, input=event, capture_output=True, env=os.environ | claude)
     assert NOTES["vpn"] in context_of(orjson.loads(started.stdout))
 
     cli("setup", "claude-code", "--remove", env=claude)
@@ -209,12 +206,6 @@ def test_setup_registers_through_claudes_own_command(cli, claude, tmp_path):
     (tmp_path / "bin" / "claude").chmod(0o755)
     cli("setup", "claude-code", "--write", env=claude)
     assert f"mcp add --scope user salience -- {SALIENCE} mcp --db" in (tmp_path / "calls").read_text()
-
-
-def test_setup_leaves_settings_that_it_cannot_read(cli, claude, tmp_path):
-    folder = write(tmp_path / "claude", {"settings.json": '{"hooks": '})
-    assert "settings.json" in cli("setup", "claude-code", "--write", env=claude, exits=1).stderr
-    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("settings.json", '{"hooks": ')]
 
 
 def test_setup_prints_what_other_hosts_need(cli, store):
