@@ -1,3 +1,3 @@
-from salience.cli.main import main
+from salience.cli.entry import main
 
 main()

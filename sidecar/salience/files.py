@@ -42,9 +42,9 @@ def replacing(path: Path) -> Iterator[Path]:
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:100]}.")
     draft = Path(name)
     try:
-        yield draft
-        os.fsync(descriptor)
+        with os.fdopen(descriptor, "wb"):  # Closed before the move, since Windows moves no open file.
+            yield draft
+            os.fsync(descriptor)
         draft.replace(path)
     finally:
-        os.close(descriptor)
         draft.unlink(missing_ok=True)

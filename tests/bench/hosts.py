@@ -1,4 +1,4 @@
-"""What the ways in cost: a start, the SessionStart command, and a warm hook beside a plain `recall`."""
+"""What the ways in cost: a start, the SessionStart command, and hooks that a running server answers."""
 
 import argparse
 import asyncio
@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import orjson
 from mcp import Client, StdioServerParameters, stdio_client
 
 from bench.common import add_scifact_flag, read_scifact, report, timed
@@ -48,6 +49,19 @@ async def warm_hooks(store, prompts):
     report("warm hook", ms=1000 * hook_s, plain_recalls=hook_s / recall_s)
 
 
+async def command_hooks(store):
+    server = StdioServerParameters(command=SALIENCE, args=["mcp", "--db", str(store)], env=dict(os.environ))
+    rows = []
+    async with Client(stdio_client(server)):
+        for number in range(101):
+            event = {"hook_event_name": "PreToolUse", "session_id": "b", "cwd": str(store.parent), "tool_name": "Bash"}
+            sent = orjson.dumps(event | {"tool_input": {"command": f"pytest tests/test_cells.py -k growth{number}"}})
+            hook_s, _ = timed(subprocess.check_output, [SALIENCE, "hook", "--db", store], input=sent)
+            rows.append((hook_s, timed(subprocess.check_output, [sys.executable, "-c", ""])[0]))
+    hook_s, empty_s = np.median(rows, axis=0)
+    report("command hook", ms=1000 * hook_s, empty_pythons=hook_s / empty_s)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_scifact_flag(parser)
@@ -60,6 +74,7 @@ def main():
         writer.finish()
         starts(store)
         asyncio.run(warm_hooks(store, [claim["text"] for claim in claims[:150]]))
+        asyncio.run(command_hooks(store))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """How a host starts this Salience."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+
+from salience.platforms import native
 
 SERVER = "salience"
 
@@ -27,12 +28,12 @@ class Launch(Struct, frozen=True):
 
     def hook_command(self, host: str) -> str:
         """For a shell."""
-        return shlex.join(self.hook_words(host))
+        return native.shell_command(self.hook_words(host))
 
 
 def executable() -> list[str]:
-    """An absolute command, since a host's PATH is not the user's."""
-    for path in Path(sys.argv[0]).absolute(), Path(sys.executable).with_name("salience"):
-        if path.name == "salience" and path.is_file():
+    """An absolute command, since a host's PATH is not the user's. Links are not followed: an upgrade keeps them."""
+    for path in Path(sys.argv[0]).absolute(), Path(sys.executable).with_name(native.PROGRAM):
+        if path.name == native.PROGRAM and path.is_file():
             return [str(path)]
     return [sys.executable, "-m", "salience"]

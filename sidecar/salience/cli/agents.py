@@ -34,7 +34,7 @@ def hook(process: Process, host: str) -> None:
     print_json(in_time(AGENTS[host], work))
 
 
-def report_to_hook(error: object, host: str = DEFAULT_HOST) -> None:
+def report_to_hook(error: object, host: str) -> None:
     from salience.servers.hook import failure
 
-    print_json(failure(AGENTS[host], error))
+    print_json(failure(AGENTS.get(host, AGENTS[DEFAULT_HOST]), error))

@@ -1,5 +1,6 @@
-"""The entry point: choose the command, and turn every failure into a message and an exit code."""
+"""Choose the command, and turn every failure into a message and an exit code."""
 
+import itertools
 import logging
 import os
 import signal
@@ -75,7 +76,8 @@ def _run(words: list[str]) -> int:
     except click.UsageError as error:
         if next((word for word in words if word in COMMANDS), None) != "hook":
             raise
-        agents.report_to_hook(error.format_message())  # Exit 2 would block the user's prompt.
+        host = dict(itertools.pairwise(words)).get("--host", "")
+        agents.report_to_hook(error.format_message(), host)  # Exit 2 would block the user's prompt.
         return 0
 
 

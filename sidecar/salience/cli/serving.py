@@ -33,9 +33,10 @@ def serve_json_rpc(process: Process) -> None:
 @command("mcp", "--db memories.db", serves=True)
 def mcp(process: Process) -> None:
     """Serve MCP on stdin and stdout."""
+    from salience.channel import FLAGS, identity_of
     from salience.servers.mcp import serve
 
-    serve(process.options(), process.agent_id)
+    serve(process.options(), process.agent_id, identity_of({flag: getattr(process, flag) for flag in FLAGS}))
 
 
 @command("web", "--port 8765", serves=True)

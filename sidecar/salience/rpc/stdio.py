@@ -1,16 +1,15 @@
 """The loop on a host's pipes, and the ways in which a host ends it."""
 
 import contextlib
-import fcntl
 import os
-import select
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from salience.platforms import native
 from salience.rpc.dispatch import refusal
 from salience.rpc.framing import as_line, lines, parse
 from salience.rpc.loop import Loop
@@ -34,11 +33,8 @@ class Pipes:
         sys.stdout.flush()
         self._input, self._output = os.dup(0), os.dup(1)
         os.dup2(2, 1)
-        if sys.platform == "linux":
-            for descriptor in self._input, self._output:
-                # A request with vectors is a megabyte or two. Files and sockets refuse this, and need it less.
-                with contextlib.suppress(OSError):
-                    fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        for descriptor in self._input, self._output:
+            native.widen_pipe(descriptor, _PIPE_BYTES)  # A request with vectors is a megabyte or two.
         self._backlog_bytes = 0
         self._room = threading.Condition()
 
@@ -50,28 +46,32 @@ class Pipes:
         try:
             while rest:
                 rest = rest[os.write(self._output, rest) :]
-        except ConnectionError:
+        except native.CLOSED_PIPE:
             signal.raise_signal(signal.SIGTERM)
 
     def serve(self, loop: Loop, incoming: Iterable[bytes | None]) -> None:
         """Until the input ends, a signal comes or stdout is closed. Call it on the main thread."""
+        call_off_alarm: Callable[[], object] | None = None
 
         def stop(*_: object) -> None:
+            nonlocal call_off_alarm
             loop.stop()
-            if not signal.getitimer(signal.ITIMER_REAL)[0]:
-                signal.setitimer(signal.ITIMER_REAL, _LAST_CALL_S)
+            call_off_alarm = call_off_alarm or native.set_alarm(_LAST_CALL_S, give_up)
 
-        def give_up(*_: object) -> None:
+        def give_up() -> None:
             raise _OutOfTime
 
-        signal.signal(signal.SIGALRM, give_up)
         signal.signal(signal.SIGTERM, stop)
         signal.signal(signal.SIGINT, stop)
         in_background(partial(self._feed, loop, incoming))
-        in_background(self._await_hang_up)
+        in_background(partial(native.terminate_on_hang_up, self._output))
         with contextlib.suppress(_OutOfTime):
             loop.run()
-        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        # From here on the process only saves and ends, which nothing may cut short.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if call_off_alarm:
+            call_off_alarm()
 
     def _feed(self, loop: Loop, incoming: Iterable[bytes | None]) -> None:
         try:
@@ -93,9 +93,3 @@ class Pipes:
             self.write(refusal(None, error))
         else:
             loop.handle(message, self.write)
-
-    def _await_hang_up(self) -> None:
-        watcher = select.poll()
-        watcher.register(self._output, 0)
-        if any(event & (select.POLLERR | select.POLLHUP) for _, event in watcher.poll()):
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

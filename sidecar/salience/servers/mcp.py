@@ -19,6 +19,7 @@ from salience.runtime.embedded import Embedded
 from salience.runtime.methods import METHODS, TOOLS
 from salience.runtime.tools import INSTRUCTIONS, TIDY, Tool
 from salience.servers import hook
+from salience.servers.hook_channel import answering_hooks
 from salience.settings import Options
 from salience_protocol.errors import RpcError, UnknownMethod
 
@@ -64,7 +65,8 @@ def _log_trouble(refreshed: Future[Any]) -> None:
         log.warning(trouble)
 
 
-def serve(options: Options, agent_id: str) -> None:
+def serve(options: Options, agent_id: str, identity: str) -> None:
+    """Command hooks of the same `identity` are answered too."""
     project = project_of(Path.cwd())
     tools = [_listed(name, tool) for name, tool in TOOLS.items()]
 
@@ -115,7 +117,7 @@ def serve(options: Options, agent_id: str) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    with Embedded(options) as sidecar:
+    with Embedded(options) as sidecar, answering_hooks(sidecar, agent_id, identity):
         sidecar.warm_up()
         if project:  # For a client without hooks, this is the start of its session.
             sidecar.submit("refresh", {"agent_id": agent_id, "path": project}).add_done_callback(_log_trouble)

@@ -1,0 +1,52 @@
+"""Where the program starts. A hook that a running server answers ends here, before anything slow is imported."""
+
+import io
+import os
+import sys
+
+
+def main() -> None:
+    if flags := _hook_flags(sys.argv[1:]):
+        _ask_a_server(flags)
+    from salience.cli.main import main
+
+    main()
+
+
+def _hook_flags(words: list[str]) -> dict[str, str] | None:
+    """Only of a plain `hook --flag value …`. Every other line is click's to read."""
+    if "hook" not in words:
+        return None
+    from salience.channel import FLAGS
+
+    at = words.index("hook")
+    rest = words[:at] + words[at + 1 :]
+    names = {f"--{name}": name for name in (*FLAGS, "host")}
+    if at % 2 or len(rest) % 2 or not names.keys() >= set(rest[::2]):
+        return None
+    return {"host": ""} | {names[flag]: value for flag, value in zip(rest[::2], rest[1::2], strict=True)}
+
+
+def _ask_a_server(flags: dict[str, str]) -> None:
+    """Returns only if the hook has to answer by itself."""
+    from salience.channel import ANSWER_PATIENCE_S, willing_server
+
+    try:
+        link = willing_server(flags)
+    except OSError:  # No server can have a channel either, and each says so in its status.
+        return
+    if link is None:
+        return
+    event = sys.stdin.buffer.read()
+    try:
+        link.send(event, ANSWER_PATIENCE_S)
+        sys.stdout.buffer.write(link.receive(ANSWER_PATIENCE_S))
+    except TimeoutError:  # No time is left to answer by itself.
+        from salience.cli.agents import report_to_hook
+
+        report_to_hook("the server gave no answer in time", flags["host"])
+    except OSError:
+        sys.stdin = io.TextIOWrapper(io.BytesIO(event))
+        return
+    sys.stdout.flush()
+    os._exit(0)

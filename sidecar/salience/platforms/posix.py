@@ -1,0 +1,108 @@
+"""Linux and macOS."""
+
+import os
+import socket
+import stat
+import sys
+from collections.abc import Callable, Sequence
+
+assert sys.platform != "win32"
+
+PROGRAM = "salience"
+CLOSED_PIPE = ConnectionError
+# Those that decide where the default store and settings lie.
+DATA_VARIABLES, CONFIG_VARIABLES = ("HOME", "XDG_DATA_HOME"), ("HOME", "XDG_CONFIG_HOME")
+_LENGTH_BYTES = 4
+
+
+def shell_command(words: Sequence[str]) -> str:
+    import shlex
+
+    return shlex.join(words)
+
+
+def widen_pipe(descriptor: int, size: int) -> None:
+    if sys.platform == "linux":
+        import contextlib
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Files and sockets refuse this, and need it less.
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, size)
+
+
+def terminate_on_hang_up(descriptor: int) -> None:
+    """Wait until the reader has closed it, and then send the main thread SIGTERM."""
+    import select
+    import signal
+    import threading
+
+    watcher = select.poll()
+    watcher.register(descriptor, 0)
+    if any(event & (select.POLLERR | select.POLLHUP) for _, event in watcher.poll()):
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+def set_alarm(seconds: float, ring: Callable[[], None]) -> Callable[[], object]:
+    """`ring` interrupts the main thread, even where that is blocked. Returns what calls it off."""
+    import signal
+
+    signal.signal(signal.SIGALRM, lambda *_: ring())
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    return lambda: signal.signal(signal.SIGALRM, signal.SIG_IGN)
+
+
+def channel_folder() -> str:
+    """Not under the home folder or TMPDIR: a socket's path must be short, and agents give their servers another
+    environment than their hooks."""
+    folder = f"/tmp/salience-{os.getuid()}"
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    status = os.lstat(folder)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not this user's alone; remove it")
+    return folder
+
+
+class Link:
+    """One end of a connection, which carries whole messages."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket = connected
+        self._incoming = connected.makefile("rb")
+
+    def send(self, message: bytes, patience_s: float) -> None:
+        self._socket.settimeout(patience_s)
+        self._socket.sendall(len(message).to_bytes(_LENGTH_BYTES) + message)
+
+    def receive(self, patience_s: float) -> bytes:
+        self._socket.settimeout(patience_s)
+        return self._read(int.from_bytes(self._read(_LENGTH_BYTES)))
+
+    def close(self) -> None:
+        self._incoming.close()
+        self._socket.close()
+
+    def _read(self, size: int) -> bytes:
+        if len(data := self._incoming.read(size)) < size:
+            raise ConnectionResetError("the other end has closed")
+        return data
+
+
+def connect(path: str, patience_s: float) -> Link:
+    """Raises `ConnectionRefusedError` where the listener has died."""
+    connected = socket.socket(socket.AF_UNIX)
+    connected.settimeout(patience_s)
+    connected.connect(path)
+    return Link(connected)
+
+
+class Listener:
+    def __init__(self, path: str) -> None:
+        # It gets its name only once it listens, or it could be taken for a dead one's.
+        draft = os.path.join(os.path.dirname(path), "." + os.path.basename(path))
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.bind(draft)
+        self._socket.listen()
+        os.replace(draft, path)
+
+    def accept(self) -> Link:
+        return Link(self._socket.accept()[0])

@@ -1,0 +1,74 @@
+"""The server's end of the channel on which command hooks ask."""
+
+import contextlib
+import logging
+import marshal
+import os
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import orjson
+
+from salience import channel
+from salience.agents import AGENTS, DEFAULT_HOST
+from salience.engine import Part
+from salience.platforms import native
+from salience.runtime.embedded import Embedded
+from salience.servers import hook
+from salience.threads import in_background
+
+log = logging.getLogger(__name__)
+
+
+class _Trouble(Part):
+    message = ""
+
+    def warnings(self) -> list[str]:
+        return [self.message]
+
+
+@contextlib.contextmanager
+def answering_hooks(sidecar: Embedded, agent_id: str, identity: str) -> Iterator[None]:
+    def report(error: OSError) -> None:
+        log.warning(message := f"command hooks cannot reach this server, and are slower: {error}")
+        sidecar.inspect(lambda engine: setattr(engine.part(_Trouble), "message", message))
+
+    def accept_all(listener: native.Listener) -> None:
+        try:
+            while True:
+                with contextlib.suppress(ConnectionError):  # That caller has left already.
+                    in_background(partial(_converse, listener.accept(), sidecar, agent_id, identity))
+        except OSError as error:
+            report(error)
+
+    with contextlib.ExitStack() as stack:
+        try:
+            for link in channel.open_links():  # This clears away what dead servers left, of any store.
+                link.close()
+            name = f"{channel.prefix_of(identity)}{time.time_ns():x}-{os.getpid()}"
+            path = str(Path(native.channel_folder(), name))
+            in_background(partial(accept_all, native.Listener(path)))
+            stack.callback(channel.remove, path)
+        except OSError as error:
+            report(error)
+        yield
+
+
+def _converse(link: native.Link, sidecar: Embedded, agent_id: str, own_identity: str) -> None:
+    """Wherever this ends without a reply, the hook answers by itself, and says what is wrong."""
+    patience_s = channel.ANSWER_PATIENCE_S
+    with contextlib.closing(link):
+        identity, host, folder, _ = marshal.loads(link.receive(patience_s))
+        agent = AGENTS.get(host or DEFAULT_HOST)
+        if identity != own_identity or agent is None:
+            return
+        link.send(channel.AGREED, patience_s)
+        sent = msgspec.json.decode(link.receive(patience_s), type=dict)
+        event = agent.read_event(sent)
+        if event and folder / event.folder != Path.cwd() / event.folder:  # It counts on the hook's working folder.
+            return
+        reply = hook.in_time(agent, partial(hook.answer, sidecar, agent_id, agent, sent))
+        link.send(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE), patience_s)

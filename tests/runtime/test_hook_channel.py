@@ -1,0 +1,89 @@
+import contextlib
+import signal
+import subprocess
+from pathlib import Path
+
+import orjson
+import pytest
+
+from salience import channel
+from salience.platforms import native
+from support import NOTES, PATIENCE_S, SALIENCE, request
+
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
+
+
+@pytest.fixture
+def store(tmp_path):
+    """Far too long a path for a socket beside it."""
+    return tmp_path / ("long" * 40) / "store.db"
+
+
+@pytest.fixture
+def serve(cli, store):
+    cli("remember", NOTES["port"], "--global")
+    with contextlib.ExitStack() as stack:
+
+        def serve(*flags):
+            server = subprocess.Popen(
+                [SALIENCE, "mcp", "--db", store, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+            stack.enter_context(server)
+            stack.callback(server.kill)
+            server.stdin.write(request("initialize", HELLO))
+            server.stdin.flush()
+            assert server.stdout.readline()
+            return server
+
+        yield serve
+
+
+@pytest.fixture
+def hook(cli, tmp_path):
+    def hook(session="s", stdin=None):
+        """Whether a server answered, and the reply."""
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": str(tmp_path)}
+        event["prompt"] = "which port does the staging database listen on?"
+        sent = orjson.dumps(event).decode() if stdin is None else stdin
+        done = cli("hook", stdin=sent, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        return "click" not in done.stderr, done.stdout
+
+    return hook
+
+
+def channels(store):
+    prefix = channel.prefix_of(channel.identity_of({"db": str(store)}))
+    return list(Path(native.channel_folder()).glob(f"{prefix}*"))
+
+
+def test_a_server_answers_and_leaves_nothing_behind(serve, hook, store):
+    server = serve()
+    asked, reply = hook()
+    assert asked and "5433" in reply
+    assert hook() == (True, "{}\n")  # It has cooled down.
+    assert channels(store)[0].parent.stat().st_mode & 0o777 == 0o700
+    server.stdin.close()
+    assert server.wait(PATIENCE_S) == 0 and channels(store) == []
+    asked, reply = hook("another")
+    assert not asked and "5433" in reply
+
+
+def test_a_stopped_and_a_dead_server_are_passed_over(serve, hook, store):
+    _, stopped, dead = serve(), serve(), serve()
+    stopped.send_signal(signal.SIGSTOP)
+    dead.kill()
+    dead.wait()
+    asked, reply = hook()
+    assert asked and "5433" in reply and len(channels(store)) == 2
+
+
+def test_another_agents_server_is_not_asked(serve, hook):
+    serve("--agent", "other")
+    asked, reply = hook()
+    assert not asked and "5433" in reply
+
+
+def test_a_bad_event_is_explained_beside_a_server_too(serve, hook):
+    serve()
+    assert "not JSON" in hook(stdin="{")[1]
+    assert "must be a JSON object" in hook(stdin="[]")[1]
