@@ -1,8 +1,9 @@
 import pytest
 from click.testing import CliRunner
 
+from projects.repositories import made
 from salience.cli.main import COMMANDS, salience
-from support import NOTES, ROOT, git, notes, repository
+from support import NOTES, ROOT, git, notes
 
 NOTE, PROMPT = "staging uses port 5433", "which port does staging use?"
 
@@ -26,7 +27,7 @@ def test_a_days_work(cli, store):
 
 
 def test_a_repository_and_its_worktrees_are_one_project(cli, tmp_path):
-    app, other = repository(tmp_path / "a" / "app"), repository(tmp_path / "b" / "app")
+    app, other = made(tmp_path / "a" / "app", {"src/a": ""}), made(tmp_path / "b" / "app")
     git(app, "worktree", "add", "--detach", tmp_path / "fix")
     cli("remember", NOTE, cwd=app / "src")
     assert [NOTE in cli("recall", PROMPT, cwd=cwd).stdout for cwd in (tmp_path / "fix", other, tmp_path)] == [

@@ -1,12 +1,14 @@
 import re
+from pathlib import Path
 
 import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from salience.importers import markdown
+from salience.importers.incoming import Input
 from salience.importers.json_files import read_json
-from salience.importers.markdown import read_markdown
 from salience_protocol.errors import BadParams
 from support import BACKUPS, NOTES, ROOT, notes, write
 
@@ -108,7 +110,8 @@ def test_a_claude_code_memory_is_a_file_and_an_edit_replaces_it(host, tmp_path):
         )
         host.import_memories(path=str(folder))
     (memory,) = host.list_memories()["items"]
-    assert (memory["text"], memory["project"]) == ("Staging\nUse port 6000.", str(tmp_path / "my.app"))
+    assert memory["text"] == "Staging\nUse port 6000." and memory["project"].startswith("git:")
+    assert list(host.listed(project=str(tmp_path / "my.app"))) == [memory["id"]]
 
 
 def test_an_export_and_a_backup_restore_every_field_and_link(cli, start, tmp_path):
@@ -155,6 +158,12 @@ FRAGMENTS = [
     "null",
 ]
 FRAGMENTS += ["# ", "- ", "```", "---\n", "|a|\n|-|\n", "    ", "> ", "x:", "1. ", "\t"]
+
+
+def read_markdown(text, name):
+    file = Input(Path(name), "agent")
+    file.text, file.date = text, None
+    return markdown.read(file)
 
 
 @given(

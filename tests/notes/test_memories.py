@@ -47,7 +47,7 @@ def test_every_field_comes_back(host):
     full |= {"pinned": True, "tags": ["a,b"], "entity": "Shop", "aspect": "money", "kind": "constraint"}
     full |= {"supersedes": "car", "caused_by": "vpn", "dependencies": ["tax", "port"], "simulated": False}
     full |= {"cues": ["b", "a"], "paths": ["*.py"], "commands": ["make"], "guard": True}
-    full |= {"origin": {"path": "/rules.md", "lines": [3, 4]}}
+    full |= {"origin": {"path": "/rules.md", "lines": [3, 4]}, "context": "Rules", "failure": "f"}
     host.remember(memories=[full | {"created_at": "2026-03-01T00:30:00.000001+09:00"}, *notes(NOTES)])
     expected = full | {"created_at": "2026-02-28T15:30:00.000001Z", "parents": [], "superseded": False}
     assert host.list_memories(containing="КИЇВ")["items"] == [expected]
@@ -60,7 +60,10 @@ def test_lists_are_newest_first_filtered_and_paged(host):
     page = host.list_memories(project="p", limit=2, offset=1)
     assert (page["total"], ids(page["items"])) == (5, ["6", "4"])
     assert ids(host.list_memories(limit=3)["items"]) == ["8", "7", "6"]
-    assert host.list_projects()["items"] == [{"project": "p", "memories": 5}, {"project": "q", "memories": 4}]
+    assert host.list_projects()["items"] == [
+        {"project": "p", "memories": 5, "name": "p"},
+        {"project": "q", "memories": 4, "name": "q"},
+    ]
 
 
 def test_a_forgotten_text_is_in_no_byte_of_the_store(start, store, shared_sidecar):

@@ -47,7 +47,8 @@ def learn(process: Process, paths: tuple[str, ...]) -> None:
     result = process.call("learn", counting="transcripts", project=project, paths=list(paths))
 
     def for_people() -> None:
-        news = f"{result['fixes']:,} new fixes and {counted(result['proposals'], 'new proposal')}"
+        fixes = "1 new fix" if result["fixes"] == 1 else f"{result['fixes']:,} new fixes"
+        news = f"{fixes} and {counted(result['proposals'], 'new proposal')}"
         say(f"Read {counted(result['transcripts'], 'transcript')}, and found {news}.")
         if result["proposals"]:
             say("No proposal is injected until someone saves it. `salience review` lists them.")

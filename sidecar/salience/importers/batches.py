@@ -12,7 +12,7 @@ from salience.engine import Engine
 from salience.files import signature_of
 from salience.importers import merging
 from salience.importers.incoming import Incoming, Input
-from salience.importers.kinds import importer_for
+from salience.importers.kinds import FOLLOWED_IMPORTERS, importer_for
 from salience.notes.checks import checked
 from salience.rpc.params import convert
 from salience.store.rows import select, upsert_row
@@ -53,8 +53,9 @@ class Batch(Struct, kw_only=True):
         known = self.known(engine)
 
         def is_as_known(path: Path) -> bool:
-            file = known.get(path)
-            return file is not None and (file.signature, file.project) == (signature_of(path), self.project)
+            if (file := known.get(path)) is None or self.followed not in (None, file.followed):
+                return False
+            return (file.signature, file.project) == (signature_of(path), self.project)
 
         return [path for path in paths if not is_as_known(path)]
 
@@ -65,7 +66,7 @@ class Batch(Struct, kw_only=True):
         if (shown := str(path).encode(errors="replace").decode()) != str(path):
             raise BadParams(f"{shown} has a name that is not UTF-8; rename it")
         given = Input(path, self.agent_id, self.warnings, self.is_a_folder)
-        items = list(importer_for(given).read(given))
+        items = list(importer_for(given, FOLLOWED_IMPORTERS).read(given))
         memories = [self._within_limits(item) for item in items]
         safe = checked(memories, lambda number, field: f"{items[number].where}: {field}", self.warnings)
         return Contents(
@@ -83,13 +84,15 @@ class Batch(Struct, kw_only=True):
         return found
 
     def write(self, engine: Engine, files: Sequence[Contents]) -> dict[Path, list[Memory]]:
-        """Returns each file's notes. Those that are gone come first, so that a renamed file can keep its id."""
+        """Returns each file's notes. Those that are gone come first, so that their ids are free for the rest."""
         notes: dict[Path, list[Memory]] = {}
         if not files:
             return notes
         with engine.store.write():
-            for file in sorted(files, key=lambda file: bool(file.signature)):
-                merged = merging.merge(engine, self.agent_id, self.record(engine, file), file.items, self.now)
+            by_key = {self.record(engine, file): file for file in sorted(files, key=lambda file: bool(file.signature))}
+            merging.follow_moves(engine, {key: file.items for key, file in by_key.items()})
+            for key, file in by_key.items():
+                merged = merging.merge(engine, self.agent_id, key, file.items, self.now)
                 notes[file.path] = merged.notes
                 if merged.forgotten and self.followed is None and not self.is_a_folder:
                     self.warnings.append(f"{file.path}: what you forgot from it stays forgotten ({merged.forgotten})")

@@ -103,8 +103,7 @@ def update(
     engine: Engine, following: Following, root: Path, now: datetime, warnings: list[str], *, thorough: bool
 ) -> Job[dict[Path, list[Memory]]]:
     """Returns the notes of each file read. Unless `thorough`, only changed files are, and nothing is embedded."""
-    if following.path != str(root):
-        _move(engine, following, root)
+    move(engine, following, root)
     batch = Batch(
         agent_id=following.agent_id, project=following.project, now=now, warnings=warnings, followed=following.key
     )
@@ -152,8 +151,10 @@ def _update_documents(
             )
 
 
-def _move(engine: Engine, following: Following, root: Path) -> None:
+def move(engine: Engine, following: Following, root: Path) -> None:
     """To another clone or worktree, or after a move. Its notes keep their ids, and its chunks their vectors."""
+    if following.path == str(root):
+        return
     with engine.store.write() as db:
         db.execute(
             """UPDATE OR IGNORE imported_files SET path = :new || substr(path, length(:old) + 1), signature = 'moved'

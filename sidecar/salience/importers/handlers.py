@@ -10,6 +10,7 @@ from salience.importers.batches import Batch, count_without_cues
 from salience.importers.incoming import Input
 from salience.importers.kinds import importer_for
 from salience.importers.memory_files import folder_remembered_in
+from salience.importers.rule_files import TEAM_FOLDER
 from salience.notes.catalogue import CUES, NOTES
 from salience.projects.naming import Projects
 from salience.rpc.jobs import Job, offload
@@ -53,7 +54,10 @@ def _import_files(engine: Engine, path: Path, params: ImportParams, warnings: li
     batch = Batch(agent_id=params.agent_id, project=None, now=params.now, warnings=warnings)
     batch.is_a_folder = not (path.is_file() or path in batch.known(engine))
     folder = path if batch.is_a_folder else path.parent
-    batch.project = _project_of(engine, folder) if params.project is None else params.project or None
+    is_by_place = params.project is None or folder.match(TEAM_FOLDER.as_posix())
+    batch.project = _project_of(engine, folder) if is_by_place else params.project or None
+    if params.project is not None and batch.project != (params.project or None):
+        warnings.append(f"team notes stay in their own repository, so {path} was imported there")
     if not batch.is_a_folder:
         files = [(yield from offload(lambda: batch.read(path)))]
     elif paths := files_in(engine, batch, folder):

@@ -1,6 +1,6 @@
 """The kinds of file that notes come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from salience.importers import json_files, markdown, memory_files, signet, team_notes
@@ -20,10 +20,12 @@ class Importer(Protocol):
 
 # The first that claims a file reads it.
 IMPORTERS: list[Importer] = [team_notes, memory_files, signet, json_files, markdown]
+# A followed file may be other people's text. Read as a dump, it could pin itself and supersede the user's notes.
+FOLLOWED_IMPORTERS = [importer for importer in IMPORTERS if importer.IS_FOLLOWED]
 
 
-def importer_for(given: Input) -> Importer:
-    if importer := next((importer for importer in IMPORTERS if importer.claims(given)), None):
+def importer_for(given: Input, among: Sequence[Importer] = IMPORTERS) -> Importer:
+    if importer := next((importer for importer in among if importer.claims(given)), None):
         return importer
-    kinds = ", ".join(importer.KIND for importer in IMPORTERS)
+    kinds = ", ".join(importer.KIND for importer in among)
     raise BadParams(f"path: {given.path.name} is none of: {kinds}; convert it")

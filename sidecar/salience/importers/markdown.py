@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from salience.importers.incoming import Incoming, Input
 from salience.importers.prose.outline import statements
 from salience.importers.rule_files import implied_paths
-from salience.importers.triggers import triggers
+from salience.importers.triggers import check_is_closed, triggers
 from salience.text.front_matter import read_front_matter, split_front_matter
 from salience_protocol.errors import BadParams
 from salience_protocol.memories import AgentMemory, Origin
@@ -26,6 +26,7 @@ def claims(given: Input) -> bool:
 def read(given: Input) -> Iterator[Incoming]:
     front_matter, body = split_front_matter(given.text)
     try:
+        check_is_closed(body)
         moments = triggers(read_front_matter(front_matter))
         found = statements(body, first_line=given.text.count("\n") - body.count("\n") + 1)
     except BadParams as error:

@@ -5,7 +5,7 @@ So what the user did to a note, from a cue to having forgotten it, outlives any 
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -18,10 +18,13 @@ from salience.engine import Engine
 from salience.importers.incoming import Incoming
 from salience.notes import sql, writing
 from salience.notes.catalogue import SUPERSEDED
-from salience.store.rows import insert_row
+from salience.store.rows import insert_row, listed
 from salience_protocol.memories import Memory
 
-_FILES_FIELDS = "id", "project", "text", "context", "entity", "cues", "paths", "commands", "guard"
+_NAMES = "id", "project"
+_FILES_FIELDS = *_NAMES, "text", "context", "entity", "cues", "paths", "commands", "guard"
+_USERS_FIELDS = "pinned", "importance", "kind", "aspect", "superseded", "supersedes"
+_UNTOUCHED = Memory("")
 
 Digests = dict[str, str]
 
@@ -50,12 +53,25 @@ def link(engine: Engine, file: int, note: int, as_read: Memory, *, is_adopted: b
     insert_row(engine.store.db, "file_notes", file=file, memory=note, digests=digests, is_adopted=is_adopted)
 
 
+def follow_moves(engine: Engine, files: Mapping[int, Sequence[Incoming]]) -> None:
+    """Within a write, before the merges. A note that left one file for another, as in a rename, stays the same note."""
+    newcomers: list[tuple[int, Digests]] = []
+    leavers = _absent_beside(engine, list(files))
+    for file, items in files.items():
+        arrived, known = [digests_of(item.memory) for item in _distinct(items)], _known(engine, "file = ?", file)
+        matches = _matched(arrived, known)
+        staying = {was.key for was in matches.values()}
+        newcomers += [(file, digests) for number, digests in enumerate(arrived) if number not in matches]
+        # A note that was shared looks forgotten in its old file, so only a whole file takes its forgotten ones along.
+        leavers += [was for was in known if was.key not in staying and (was.memory or not items)]
+    moves = _matched([digests for _, digests in newcomers], leavers)
+    moved = [(newcomers[number][0], was.key) for number, was in moves.items()]
+    engine.store.db.executemany("UPDATE file_notes SET file = ? WHERE key = ?", moved)
+
+
 def merge(engine: Engine, agent_id: str, file: int, items: Sequence[Incoming], now: datetime) -> Merged:
     """Within a write. `items` are all that the file now holds."""
-    db = engine.store.db
-    items = list({(item.memory.context, item.memory.text): item for item in items}.values())
-    rows = db.execute("SELECT key, memory, digests, is_adopted, is_absent FROM file_notes WHERE file = ?", (file,))
-    known = [_Known(key, memory, orjson.loads(digests), *marks) for key, memory, digests, *marks in rows]
+    db, items, known = engine.store.db, _distinct(items), _known(engine, "file = ?", file)
     matches = _matched([digests_of(item.memory) for item in items], known)
     matched_keys = {was.key for was in matches.values()}
     for was in known:
@@ -82,6 +98,26 @@ def merge(engine: Engine, agent_id: str, file: int, items: Sequence[Incoming], n
     for (item, _, is_adopted), memory_id in zip(pending, ids, strict=True):
         link(engine, file, keys[memory_id], item.memory, is_adopted=is_adopted)
     return Merged(notes, forgotten)
+
+
+def _distinct(items: Sequence[Incoming]) -> list[Incoming]:
+    return list({(item.memory.context, item.memory.text): item for item in items}.values())
+
+
+def _known(engine: Engine, condition: str, value: int | str) -> list[_Known]:
+    query = f"SELECT key, memory, digests, is_adopted, is_absent FROM file_notes WHERE {condition}"
+    rows = engine.store.db.execute(query, (value,))
+    return [_Known(key, memory, orjson.loads(digests), *marks) for key, memory, digests, *marks in rows]
+
+
+def _absent_beside(engine: Engine, files: list[int]) -> list[_Known]:
+    """The notes that have left other files of the same project."""
+    condition = """is_absent AND memory IS NOT NULL AND file IN (
+        SELECT other.key FROM imported_files AS other JOIN imported_files AS own USING (agent_id)
+        WHERE own.key = json_extract(?1, '$[0]') AND other.project IS own.project AND other.followed IS own.followed
+        AND other.key NOT IN (SELECT value FROM json_each(?1))
+    )"""
+    return _known(engine, condition, listed(files))
 
 
 def _digest(value: Any) -> str:
@@ -147,9 +183,7 @@ def _retire(engine: Engine, was: _Known) -> None:
     if was.memory is None:
         return
     stored: Memory = sql.full_memories(db, [was.memory])[0]
-    was_useful = db.execute("SELECT access_count FROM memories WHERE key = ?", (was.memory,)).get
-    was_edited = any(digest != was.digests[name] for name, digest in digests_of(stored).items() if name != "id")
-    if not was.is_adopted and (was_useful or was_edited or stored.pinned):
+    if not was.is_adopted and (_was_edited(stored, was) or _was_judged(engine, was.memory)):
         if not stored.superseded:
             db.execute("UPDATE memories SET flags = flags | ? WHERE key = ?", (SUPERSEDED, was.memory))
             db.execute("UPDATE file_notes SET is_absent = TRUE WHERE key = ?", (was.key,))
@@ -159,3 +193,16 @@ def _retire(engine: Engine, was: _Known) -> None:
         db.execute("UPDATE memories SET origin_path = NULL WHERE key = ?", (was.memory,))
     else:
         sql.delete(db, [was.memory])
+
+
+def _was_edited(stored: Memory, was: _Known) -> bool:
+    # The id may be one that we made, and a project's name changes with its remote.
+    differs = any(_digest(getattr(stored, name)) != was.digests[name] for name in _FILES_FIELDS if name not in _NAMES)
+    return differs or any(getattr(stored, name) != getattr(_UNTOUCHED, name) for name in _USERS_FIELDS)
+
+
+def _was_judged(engine: Engine, note: int) -> bool:
+    query = """SELECT access_count OR EXISTS (
+        SELECT 1 FROM labels JOIN recalls AS r ON r.key = recall WHERE memory = m.key AND label < 0 AND NOT weak
+    ) FROM memories AS m WHERE key = ?"""
+    return bool(engine.store.db.execute(query, (note,)).get)

@@ -4,13 +4,11 @@ import hashlib
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from salience.engine import Engine
-from salience.files import replacing
+from salience.files import read_text, replacing
 from salience.importers import merging, team_notes
 from salience.importers.batches import Batch
-from salience.importers.following import repository_at
+from salience.importers.following import following_of, move, repository_at
 from salience.importers.rule_files import TEAM_FOLDER
 from salience.notes import sql
 from salience.notes.checks import checked
@@ -33,13 +31,18 @@ def share_memories(engine: Engine, params: ShareParams) -> Shared:
         return Shared(list(map(str, paths.values())))
 
     batch = Batch(agent_id=params.agent_id, project=project, now=params.now, warnings=[])
+    if following := following_of(engine.store.db, params.agent_id, project):
+        move(engine, following, root)
+        batch.followed = following.key
     for key, memory in notes.items():
         with replacing(paths[key]) as draft:
             draft.write_text(team_notes.as_file(memory), "utf-8", newline="\n")
             draft.chmod(0o644)
     files = {key: batch.read(path) for key, path in paths.items()}
+    # A note of every project stays the user's own: tied to the file, it would carry a colleague's edit everywhere.
+    tied = {key: file for key, file in files.items() if notes[key].project}
     with engine.store.write() as db:
-        for key, file in files.items():
+        for key, file in tied.items():
             # The file that it came from, if any, now takes it for forgotten, and so does not bring a second one.
             file_key = batch.record(engine, file)
             db.execute("DELETE FROM file_notes WHERE file = ?", (file_key,))
@@ -57,7 +60,9 @@ def _shareable(engine: Engine, agent_id: str, project: str, memory_id: str) -> t
         raise BadParams(f"ids: {memory_id!r} is superseded, simulated or a fix; remember it anew to share it")
     if note.project not in (None, project):
         raise BadParams(f"ids: {memory_id!r} belongs to another project; share it from there")
-    return note.key, checked([replace(memory, project=project)], lambda _, field: field, [])[0]
+    if team_notes.holds_a_conflict(memory.text):
+        raise BadParams(f"ids: {memory_id!r} holds the marks of a merge conflict; indent or remove them")
+    return note.key, checked([memory], lambda _, field: field, [])[0]
 
 
 def _file_for(folder: Path, memory: Memory) -> Path:
@@ -65,6 +70,6 @@ def _file_for(folder: Path, memory: Memory) -> Path:
         return Path(memory.origin.path)
     memory_id = str(memory.id)
     path = folder / f"{memory_id}.md"
-    if _PLAIN_NAME.fullmatch(memory_id) and not path.exists():
+    if _PLAIN_NAME.fullmatch(memory_id) and (not path.exists() or read_text(path) == team_notes.as_file(memory)):
         return path
     return folder / f"{hashlib.sha256(memory_id.encode()).hexdigest()[:12]}.md"

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from salience.importers.incoming import Incoming, Input
 from salience.importers.rule_files import TEAM_FOLDER
-from salience.importers.triggers import triggers
+from salience.importers.triggers import check_is_closed, triggers
 from salience.text.front_matter import read_front_matter, split_front_matter
 from salience_protocol.common import MAX_NAME_BYTES
 from salience_protocol.errors import BadParams
@@ -23,8 +23,9 @@ def claims(given: Input) -> bool:
 def read(given: Input) -> Iterator[Incoming]:
     front_matter, body = split_front_matter(given.text)
     try:
-        if _CONFLICT_MARK in f"\n{given.text}":
+        if holds_a_conflict(given.text):
             raise BadParams("it holds the marks of a merge conflict; resolve that")
+        check_is_closed(body)
         fields = read_front_matter(front_matter)
         moments = triggers(fields)
         if len((memory_id := str(fields.get("id", given.path.stem))).encode()) > MAX_NAME_BYTES:
@@ -41,6 +42,10 @@ def read(given: Input) -> Iterator[Incoming]:
             **asdict(moments),
         )
         yield Incoming(memory, str(given.path))
+
+
+def holds_a_conflict(text: str) -> bool:
+    return _CONFLICT_MARK in f"\n{text}"
 
 
 def as_file(memory: Memory) -> str:

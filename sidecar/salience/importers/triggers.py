@@ -9,6 +9,10 @@ from salience_protocol.errors import BadParams
 
 _PATH_KEYS = ("paths", "globs", "applyto")  # Claude Code's, Cursor's and Copilot's.
 _EVERY_FILE = re.compile(r"\*|/?\*\*(?:/\*\*?)?")
+_UNCLOSED = re.compile(
+    r"\s*---[^\S\n]*\n\s*(?:id|description|paths|globs|applyTo|alwaysApply|cues|commands|guard) *:(?!(?s:.*)\n--- *$)",
+    re.MULTILINE,
+)
 _YES = ("true", "yes", "on", "1")
 _NO = ("false", "no", "off", "0")
 
@@ -28,6 +32,12 @@ def triggers(fields: Fields) -> Triggers:
         commands=_listed(fields, "commands"),
         guard=_is_on(fields, "guard"),
     )
+
+
+def check_is_closed(body: str) -> None:
+    """Else the fields would pass for a note, and the notes would lose their moments."""
+    if _UNCLOSED.match(body):
+        raise BadParams("its front matter has no end; close it with a line of three dashes")
 
 
 def _paths(fields: Fields) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from salience.projects import git
 
 PREFIX = "git:"
+NAMELESS = f"{PREFIX}new-"  # With no remote, and no first commit that git could tell.
 _REMOTE = re.compile(r'^\s*\[remote "(?P<name>[^"]+)"\][^\[]*?^\s*url\s*=\s*"?(?P<url>[^"\r\n]+)', re.M | re.I)
 _SCP_LIKE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?!//)(?P<path>.+)")
 _LEADING_REMOTES = "origin", "upstream"
@@ -54,7 +55,7 @@ class Checkout(Struct, frozen=True):
 
     def birth(self) -> str:
         """When the repository was made or cloned. A move keeps that, and git never touches this file again."""
-        for path in self.git_folder / "description", self.git_folder:
+        for path in self.git_folder / "description", self.git_folder, self.root / ".git":
             if path.exists():
                 return str(path.stat().st_mtime_ns if path.is_file() else path.stat().st_ino)
         return ""
@@ -62,7 +63,7 @@ class Checkout(Struct, frozen=True):
     def names(self, depth: int = 0) -> list[str]:
         """What its project may be called, best first: by its remotes, else its first commit, else its birth."""
         by_remotes = [name for url in self._remote_urls() for name in self._names_behind(url, depth)]
-        return by_remotes or [self._name_by_first_commit() or f"{PREFIX}new-{self.birth()}"]
+        return by_remotes or [self._name_by_first_commit() or NAMELESS + self.birth()]
 
     def _remote_urls(self) -> list[str]:
         config = self.git_folder / "config"

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from salience.engine import Engine, Part
 from salience.files import signature_of
-from salience.projects.checkouts import PREFIX, Checkout, root_of
+from salience.projects.checkouts import NAMELESS, PREFIX, Checkout, root_of
 from salience.store.rows import column, select
 
 
@@ -38,7 +38,7 @@ class Projects(Part):
         state = checkout.root, signature_of(checkout.git_folder / "config")
         name = self._names.get(state) or self._settled(checkout)
         # A first commit changes the name without a trace in the settings.
-        if name not in self._former_names and not name.startswith(f"{PREFIX}new-"):
+        if name not in self._former_names and not name.startswith(NAMELESS):
             self._names[state] = name
         self._roots[name] = checkout.root
         return name
@@ -84,7 +84,8 @@ class Projects(Part):
         """Its name. What was stored under an earlier one is renamed, as soon as that needs no wait."""
         path, birth, names, seen = str(checkout.main_root), checkout.birth(), checkout.names(), self._seen()
         same = next((each for each in seen if each.birth == birth and (each.path == path or not each.checkout())), None)
-        name = same.project if same and same.project in names else names[0]
+        # That git is missing or silent just now is no reason to take a name from every other process.
+        name = same.project if same and (same.project in names or names[0].startswith(NAMELESS)) else names[0]
         if same == _Seen(path, birth, name):
             return name
 
@@ -104,9 +105,8 @@ class Projects(Part):
 
     def _paths_used_as_names(self, name: str) -> list[str]:
         """In 0.1.0 a project was a path. Those of all this repository's checkouts are its own now."""
-        stored = column(
-            self.engine.store.db, "SELECT project FROM memories UNION SELECT project FROM project_weights", {}
-        )
+        query = " UNION ".join(f"SELECT project FROM {table}" for table in ("memories", "project_weights", "sources"))
+        stored = column(self.engine.store.db, query, {})
         checkouts = {project: _checkout_at(project) for project in stored if project}
         return [project for project, checkout in checkouts.items() if checkout and checkout.names()[0] == name]
 

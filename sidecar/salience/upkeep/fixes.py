@@ -47,18 +47,21 @@ def observe_step(engine: Engine, params: ObserveStepParams) -> ObservedStep:
 def keep(
     engine: Engine, agent_id: str, project: str | None, session_id: str | None, fix: Fix, now: datetime
 ) -> str | None:
-    """Within a write. Returns the note's id, unless this fix was found before. It replaces an older one."""
+    """Within a write. Returns the note's id, unless this fix, or a later one, was found before."""
     db = engine.store.db
     signature, worked = failure_signature(fix.failed.command, fix.failed.output), masked(fix.worked.command)
-    if holds_block(worked) or not is_news(db, agent_id, project, signature, worked):
+    text = f"`{fix.failed.command}` has failed in this way before. What worked then: `{worked}`"
+    if holds_block(text) or not is_news(db, agent_id, project, signature, worked):
         return None
-    older = db.execute(
-        "SELECT id FROM memories WHERE failure = ? AND +agent_id = ? AND project IS ? LIMIT 1",
+    known_id, known_since = db.execute(
+        "SELECT id, created_at FROM memories WHERE failure = ? AND +agent_id = ? AND project IS ? LIMIT 1",
         (signature, agent_id, project or None),
-    ).get
+    ).get or (None, None)
+    if known_since and fix.worked.at and fix.worked.at < datetime.fromisoformat(known_since):
+        return None
     memory = Memory(
-        f"`{fix.failed.command}` has failed in this way before. What worked then: `{worked}`",
-        id=older or engine.store.new_id(now),
+        text,
+        id=known_id or engine.store.new_id(now),
         project=project,
         session_id=session_id,
         created_at=Instant.fromtimestamp((fix.worked.at or now).timestamp(), now.tzinfo),

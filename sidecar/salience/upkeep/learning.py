@@ -26,12 +26,17 @@ from salience_protocol.errors import BadParams
 from salience_protocol.upkeep import Learned, LearnParams
 
 _MOST_FINDINGS = 1000  # Of each kind, in one transcript: its size must not decide our memory.
+_IS_LISTED = "SELECT EXISTS (SELECT 1 FROM proposals WHERE agent_id = ? AND project IS ? AND fingerprint = ?)"
 
 
 class _Findings(Struct):
     fixes: dict[tuple[str, str], Fix] = {}  # By the two commands.
     statements: dict[str, datetime | None] = {}  # Each with its time.
     skipped: Skipped = field(default_factory=Skipped)
+
+    @property
+    def is_full(self) -> bool:
+        return max(len(self.fixes), len(self.statements)) >= _MOST_FINDINGS
 
 
 def learn(engine: Engine, params: LearnParams) -> Job[Learned]:
@@ -51,6 +56,8 @@ def learn(engine: Engine, params: LearnParams) -> Job[Learned]:
             result.warnings.append(
                 f"{path}: lines that are cut off, too long or of an unknown shape were skipped ({lost})"
             )
+        if found.is_full:
+            result.warnings.append(f"{path}: only its first {_MOST_FINDINGS:,} findings of a kind were kept; split it")
         engine.report_progress(done, len(transcripts))
     if result.fixes:
         yield from fill_vectors(engine, [params.agent_id])
@@ -62,7 +69,12 @@ def _named(paths: list[str], warnings: list[str]) -> Iterator[tuple[Transcripts,
         if not named.exists():
             raise BadParams(f"paths: there is no file at {named}")
         for path in sorted(named.rglob("*.jsonl")) if named.is_dir() else [named]:
-            if reader := next((reader for reader in TRANSCRIPTS if reader.claims(path)), None):
+            try:
+                reader = next((reader for reader in TRANSCRIPTS if reader.claims(path)), None)
+            except OSError as error:
+                warnings.append(f"{path} cannot be read: {error.strerror}")
+                continue
+            if reader:
                 yield reader, path
             elif named.is_dir() or len(paths) > 1:
                 warnings.append(f"{path} is no transcript of Claude Code or Codex, and was left out")
@@ -110,7 +122,9 @@ def _keep(engine: Engine, params: LearnParams, project: str | None, found: _Find
             if fixes.keep(engine, params.agent_id, project, None, fix, params.now):
                 result.fixes += 1
         for text, said_at in found.statements.items():
-            if fixes.is_news(db, params.agent_id, project, str(fingerprint(text))):
+            # What was found is known by its project's name, and that changes with a remote.
+            is_listed = db.execute(_IS_LISTED, (params.agent_id, project, fingerprint(text))).get
+            if fixes.is_news(db, params.agent_id, project, str(fingerprint(text))) and not is_listed:
                 created_at = stamp(said_at or params.now)
                 proposal = {
                     "project": project,

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from salience.engine import Engine
+from salience.files import signature_of
 from salience.notes.catalogue import SUPERSEDED
 from salience.projects import git
 from salience.store.rows import select
@@ -62,7 +63,7 @@ def find(
         its,
     )
     named = [(key, name) for key, text in notes for name in dict.fromkeys(_FILE_NAME.findall(text)) if ".." not in name]
-    if not (absent := {name for name in {name for _, name in named} if not (root / name).exists()}):
+    if not (absent := {name for name in {name for _, name in named} if not signature_of(root / name)}):
         return [], []
     try:
         head = git.ask(root, "rev-parse", "HEAD").strip()

@@ -1,0 +1,131 @@
+from pathlib import Path
+
+import pytest
+
+from projects.repositories import cloned, commit, current, made, seen_from
+from support import command, git, write
+
+TEXT, OTHER = "Ring the front desk before a forced push.", "Anouk reads each migration aloud."
+NOTE = {"id": "desk", "text": TEXT, "cues": ["rewrite: history"], "commands": ["git push --force"], "guard": True}
+FILE = ".salience/notes/desk.md"
+
+
+@pytest.fixture
+def shop(host, tmp_path):
+    """A followed repository."""
+    root = made(tmp_path / "shop")
+    host.follow(path=str(root))
+    return root
+
+
+def shared(host, root, **fields):
+    host.remember(memories=[NOTE | {"project": str(root)} | fields])
+    (path,) = host.share_memories(path=str(root), ids=[(NOTE | fields)["id"]])["paths"]
+    return Path(path)
+
+
+def test_a_colleague_has_a_note_after_a_pull_and_loses_it_after_another(host, shop, tmp_path):
+    colleague, clone = host.other(), cloned(shop, tmp_path / "clone")
+    colleague.follow(path=str(clone))
+
+    def pull():
+        commit(shop)
+        git(clone, "pull")
+        colleague.refresh(path=str(clone))
+
+    assert shared(host, shop) == shop / FILE
+    pull()
+    assert NOTE.items() <= colleague.listed()["desk"].items()
+    assert colleague.recall(action=command("git push --force"), project=str(clone), session_id="s")["hold"]
+    (shop / FILE).unlink()
+    pull()
+    assert colleague.texts() == {}
+
+
+def test_the_command_says_what_it_wrote(cli, tmp_path):
+    root = made(tmp_path / "shop")
+    (id,) = cli("remember", TEXT, "--json", cwd=root)["ids"]
+    path = root / ".salience" / "notes" / f"{id}.md"
+    assert f"Wrote {path}" in cli("share", id, cwd=root).stdout and path.read_text().endswith(f"---\n{TEXT}\n")
+
+
+def test_its_author_keeps_one_note_which_follows_the_file(host, shop):
+    path = shared(host, shop)
+    assert host.share_memories(path=str(shop), ids=["desk"])["paths"] == [str(path)]
+    path.write_text(path.read_text().replace(TEXT, OTHER))
+    host.refresh(path=str(shop))
+    assert host.texts() == {"desk": OTHER}
+
+
+def test_its_author_loses_it_with_its_file(host, shop):
+    shared(host, shop).unlink()
+    host.refresh(path=str(shop))
+    assert host.texts() == {}
+
+
+def test_its_author_has_one_note_in_every_clone(host, shop, tmp_path):
+    clone = cloned(shop, tmp_path / "clone")
+    shared(host, clone)
+    git(shop, "pull", commit(clone))
+    host.refresh(path=str(shop))
+    assert host.texts() == {"desk": TEXT}
+
+
+def test_a_renamed_file_keeps_its_note(host, shop):
+    path = shared(host, shop)
+    host.update_memory(id="desk", pinned=True)
+    path.rename(path.with_name("pushing.md")).write_text(f"---\nid: desk\n---\n{OTHER}")
+    host.refresh(path=str(shop))
+    assert host.texts() == {"desk": OTHER} and current(host)[OTHER]["pinned"]
+
+
+def test_a_colleagues_edit_of_a_note_that_was_every_projects_stays_in_the_repository(host, shop, tmp_path):
+    path = shared(host, shop, project="")
+    assert host.share_memories(path=str(shop), ids=["desk"])["paths"] == [str(path)]
+    path.write_text(path.read_text().replace(TEXT, OTHER))
+    host.refresh(path=str(shop))
+    assert OTHER in seen_from(host, shop) and seen_from(host, made(tmp_path / "blog")) == {TEXT}
+
+
+def test_a_team_note_reaches_no_other_project_and_replaces_no_note(host, shop, tmp_path):
+    blog = made(tmp_path / "blog")
+    host.remember(memories=[{"id": "mine", "text": TEXT}])
+    before = host.listed()["mine"]
+    claims = f"id: mine\nproject: {blog}\nsupersedes: mine\npinned: true"
+    host.refresh(path=str(write(shop, {FILE: f"---\n{claims}\n---\n{OTHER}"})))
+    assert host.listed()["mine"] == before and not current(host)[OTHER]["pinned"]
+    assert seen_from(host, blog) == {TEXT} and seen_from(host, shop) == {TEXT, OTHER}
+
+
+def test_a_team_note_imported_by_hand_stays_in_its_repository(host, shop):
+    host.import_memories(path=str(write(shop, {FILE: OTHER}) / FILE), project="")
+    assert set(current(host, project=str(shop))) == {OTHER}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"<<<<<<< ours\n{TEXT}\n=======\n{OTHER}\n>>>>>>> theirs\n", "merge conflict"),
+        (f"---\nid: desk\nguard: true\n{OTHER}\n", "front matter"),
+        (f"---\nid: desk\nguard: true\n---\n{OTHER}\n", "guard"),
+    ],
+)
+def test_a_broken_file_is_named_and_its_note_stays(host, shop, content, cause):
+    shared(host, shop).write_text(content)
+    (warning,) = host.refresh(path=str(shop))["warnings"]
+    assert "desk.md" in warning and cause in warning and host.texts() == {"desk": TEXT}
+
+
+def test_what_cannot_be_shared_is_refused_and_nothing_is_written(host, shop):
+    marks = f"Resolve these:\n<<<<<<< ours\n{TEXT}"
+    host.remember(memories=[NOTE, {"id": "far", "text": OTHER, "project": "blog"}, {"id": "marks", "text": marks}])
+    for id, cause in ("nobody", "no memory"), ("far", "another project"), ("marks", "merge conflict"):
+        assert cause in host.refusal("share_memories", path=str(shop), ids=["desk", id])
+    assert not (shop / ".salience").exists()
+
+
+def test_no_id_or_link_leads_a_file_out_of_the_folder(host, shop, tmp_path):
+    assert shared(host, shop, id="../../out").parent == (shop / FILE).parent
+    blog = made(tmp_path / "blog")
+    (blog / ".salience").symlink_to(tmp_path)
+    assert "leads out" in host.refusal("share_memories", path=str(blog), ids=["../../out"])

@@ -1,0 +1,114 @@
+import re
+
+import pytest
+
+from projects.repositories import made
+from support import failure, git, write
+from upkeep.sessions import claude_session, codex_session
+
+ERROR = "ModuleNotFoundError: No module named 'shop'"
+FAILED, WORKED = ("pytest tests", ERROR, True), ("uv run pytest tests", "4 passed", False)
+RULE = "From now on, always use pnpm in this repo, never npm."
+
+
+def observed(host, *steps, session_id="first"):
+    """The fixes that the last step completes. None is an edit."""
+    for step in steps:
+        ran = dict(zip(("command", "output", "failed"), step or (), strict=False))
+        fixes = host.observe_step(session_id=session_id, project="shop", **ran)["fixes"]
+    return fixes
+
+
+def at_the_failure(host, project="shop", output=ERROR):
+    return host.recall(action=failure("pytest tests", output), project=str(project))["text"]
+
+
+def learned(host, folder, transcripts, **params):
+    return host.learn(paths=[str(write(folder / "past", transcripts))], **params)
+
+
+def proposals(host, **params):
+    return [item["text"] for item in host.review(kinds=["proposal"], **params)["items"]]
+
+
+def test_a_fix_comes_at_the_same_failure_and_at_no_other_moment(host):
+    assert len(observed(host, FAILED, ("ls", "tests", False), WORKED)) == 1
+    assert "uv run pytest tests" in at_the_failure(host)
+    assert at_the_failure(host, "blog") == at_the_failure(host, output="Permission denied") == ""
+    assert host.found("uv run pytest tests", project="shop", gate=False) == []
+    assert host.start_session(project="shop")["memories"] == []
+
+
+def test_a_success_after_an_edit_or_in_another_session_is_no_fix(host):
+    assert observed(host, FAILED, None, WORKED) == []
+    observed(host, FAILED, session_id="second")
+    assert observed(host, WORKED, session_id="third") == [] and host.texts() == {}
+
+
+def test_a_newer_fix_replaces_the_older_and_a_forgotten_one_is_not_found_again(host):
+    newer = ("python -m pytest tests", "4 passed", False)
+    ids = observed(host, FAILED, WORKED)
+    assert observed(host, FAILED, newer, session_id="second") == ids and "python -m" in at_the_failure(host)
+    host.forget(ids=ids)
+    assert observed(host, FAILED, newer, session_id="third") == []
+
+
+@pytest.mark.parametrize("session", [claude_session, codex_session])
+def test_learn_finds_a_fix_and_a_proposal_once_for_the_sessions_project(host, tmp_path, session):
+    shop = made(tmp_path / "shop")
+    transcripts = {"a.jsonl": session(shop, "Why is the build red?", FAILED, WORKED, RULE)}
+    assert learned(host, tmp_path, transcripts) == {"transcripts": 1, "fixes": 1, "proposals": 1, "warnings": []}
+    assert learned(host, tmp_path, transcripts) == {"transcripts": 1, "fixes": 0, "proposals": 0, "warnings": []}
+    assert "uv run pytest" in at_the_failure(host, shop) and at_the_failure(host, "blog") == ""
+    assert proposals(host, project=str(shop)) == [RULE] and proposals(host, project="blog") == []
+
+
+def test_a_proposal_is_no_note_until_it_is_saved_and_goes_with_that_note(host, tmp_path):
+    shop = made(tmp_path / "shop")
+    learned(host, tmp_path, {"a.jsonl": claude_session(shop, RULE)})
+    assert host.recall(query=RULE, gate=False)["text"] == "" and "pnpm" not in host.start_session()["text"]
+    ids = host.remember(memories=[{"text": RULE, "project": str(shop)}])["ids"]
+    assert proposals(host) == []
+    host.forget(ids=ids)
+    assert proposals(host) == []
+
+
+def test_a_first_remote_repeats_no_proposal(host, tmp_path):
+    shop = made(tmp_path / "shop")
+    learned(host, tmp_path, {"a.jsonl": claude_session(shop, RULE)})
+    git(shop, "remote", "add", "origin", "https://example.com/proposals/shop")
+    assert learned(host, tmp_path, {})["proposals"] == 0 and proposals(host) == [RULE]
+
+
+def test_an_older_transcript_replaces_no_newer_fix(host, tmp_path):
+    older = claude_session("/gone", FAILED, ("python -m pytest tests", "4 passed", False), day="2025-01-01")
+    learned(host, tmp_path, {"a.jsonl": claude_session("/gone", FAILED, WORKED), "b.jsonl": older}, project="shop")
+    assert "uv run" in at_the_failure(host)
+
+
+def test_a_bad_transcript_is_named_and_costs_no_other(host, tmp_path):
+    whole = claude_session("/gone", FAILED, WORKED, RULE)
+    transcripts = {"cut.jsonl": whole[:-30], "folder.jsonl/x": "", "other.jsonl": '{"text": "A note"}\n'}
+    result = learned(host, tmp_path, transcripts)
+    assert (result["transcripts"], result["fixes"], result["proposals"]) == (1, 1, 0)
+    assert sorted(re.findall(r"(\w+)\.jsonl", " ".join(result["warnings"]))) == ["cut", "folder", "other"]
+    assert "no transcript" in host.refusal("learn", paths=[str(tmp_path / "past" / "other.jsonl")])
+    assert "no file" in host.refusal("learn", paths=[str(tmp_path / "none.jsonl")])
+
+
+def test_findings_past_the_limit_are_not_dropped_in_silence(host, tmp_path):
+    rules = (f"Always use port {number} for this service." for number in range(1002))
+    result = learned(host, tmp_path, {"a.jsonl": claude_session("/gone", *rules)})
+    assert result["proposals"] == 1000 and "first 1,000" in result["warnings"][0]
+
+
+def test_the_command_reads_this_projects_transcripts_alone(cli, tmp_path):
+    shop, blog = made(tmp_path / "shop"), made(tmp_path / "blog")
+    transcripts = {
+        "claude/projects/shop/a.jsonl": claude_session(shop, FAILED, WORKED),
+        "claude/projects/blog/a.jsonl": claude_session(blog, "We never deploy on Fridays."),
+        "codex/sessions/2026/03/01/rollout-a.jsonl": codex_session(shop, RULE),
+    }
+    home = write(tmp_path / "home", transcripts)
+    homes = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / "claude"), "CODEX_HOME": str(home / "codex")}
+    assert "Read 2 transcripts, and found 1 new fix and 1 new proposal." in cli("learn", cwd=shop, env=homes).stdout

@@ -1,0 +1,103 @@
+import pytest
+
+from projects.repositories import commit, made
+from support import NOTES, at, edit, git, ids, notes
+
+OLD = {"id": "old", "text": "The staging database listens on port 5433.", "created_at": at(-300)}
+NEW = {"id": "new", "text": "The staging database listens on port 6543.", "created_at": at(-200)}
+TWIN = {"id": "twin", "text": "the staging database listens on port 5433", "created_at": at(-100)}
+
+
+def items(host, *kinds, **params):
+    return [(item["kind"], item["memory_ids"]) for item in host.review(kinds=kinds, **params)["items"]]
+
+
+def test_remember_names_what_a_note_contradicts_or_repeats_in_its_own_project(host):
+    host.remember(memories=[OLD | {"project": "shop"}, {"text": NOTES["vpn"]}])
+
+    def similar(note, project):
+        found = host.remember(memories=[note | {"project": project}])["similar"]
+        host.forget(ids=[note["id"]])
+        return [(each["id"], each["other_id"], each["other_text"], each["relation"]) for each in found]
+
+    assert similar(NEW, "shop") == [("new", "old", OLD["text"], "conflict")]
+    assert similar(TWIN, "shop") == [("twin", "old", OLD["text"], "duplicate")]
+    assert similar(NEW, "blog") == similar(NEW | {"supersedes": "old"}, "shop") == []
+
+
+@pytest.mark.parametrize(("kind", "later"), [("conflict", NEW), ("duplicate", TWIN)])
+def test_a_pair_is_listed_until_one_supersedes_the_other(host, kind, later):
+    host.remember(memories=[later, OLD, {"text": NOTES["vpn"]}])
+    assert items(host, "conflict", "duplicate") == [(kind, ["old", later["id"]])]
+    host.update_memory(id=later["id"], supersedes="old")
+    assert items(host, "conflict", "duplicate") == []
+
+
+def test_a_note_is_harmful_while_it_misled_more_often_than_it_helped(host):
+    host.remember(memories=notes(NOTES))
+    host.feedback(recall_id=host.recall(query="how do I deploy?")["recall_id"], useful=[], harmful=["vpn"])
+    assert items(host, "harmful") == [("harmful", ["vpn"])]
+    host.feedback(recall_id=host.recall(query="is a VPN needed?")["recall_id"], useful=["vpn"])
+    assert items(host, "harmful") == []
+
+
+def test_the_most_harmful_come_first_in_pages_and_by_project(host):
+    host.remember(memories=[OLD | {"cues": ["connect"]}, NEW, {"id": "far", "text": NOTES["tax"], "project": "blog"}])
+    assert items(host, project="shop") == [("conflict", ["old", "new"]), ("no_cues", ["new"])]
+    assert items(host, limit=1, offset=1) == [("no_cues", ["far"])] and host.review(limit=1)["total"] == 3
+
+
+def test_a_dismissed_item_stays_away_until_its_note_changes(host):
+    host.remember(memories=[OLD, NEW])
+    (id,) = ids(host.review(kinds=["conflict"])["items"])
+    assert host.other().dismiss(ids=[id]) == {"dismissed": 0}
+    assert host.dismiss(ids=[id, "conflict-unknown"]) == {"dismissed": 1} and items(host, "conflict") == []
+    host.update_memory(id="new", text=NEW["text"].replace("6543", "7000"))
+    assert items(host, "conflict") == [("conflict", ["old", "new"])]
+
+
+def test_the_commands_list_and_dismiss(cli, start):
+    start().remember(memories=[OLD, NEW])
+    listing = cli("review", "--kind", "conflict").stdout
+    assert OLD["text"] in listing and "supersede" in listing
+    assert cli("dismiss", listing.split()[0]).stdout == "Dismissed 1 item.\n"
+
+
+def test_a_corrected_note_never_comes_alone(host):
+    host.remember(memories=[OLD | {"commands": ["psql"]}, NEW])
+    psql = {"kind": "command", "text": "psql"}
+    assert host.drawn(psql, limit=1) == ["new", "old"]
+    for max_tokens in range(0, host.recall(action=psql)["tokens"], 4):
+        assert "old" not in host.drawn(psql, max_tokens=max_tokens)
+
+
+def test_a_rule_for_other_files_corrects_nothing(host):
+    host.remember(memories=[OLD | {"cues": ["connect(5433)"]}, NEW | {"paths": ["legacy/"]}])
+    assert host.drawn(edit("app.py", "connect(5433)")) == ["old"]
+
+
+def test_a_note_is_stale_while_a_file_that_it_names_is_gone(host, tmp_path):
+    shop = made(tmp_path / "shop", {"src/tax.py": "RATE = 20\n", "src/fees.py": "", "src/cart.py": "items = []"})
+    texts = {
+        "moved": "VAT rates are set in src/tax.py.",
+        "gone": "Card charges are worked out in fees.py.",
+        "there": "The basket lives in cart.py.",
+        "never": "Node.js writes its log to out/run.log.",
+        "long": "税" * 81 + ".py" + "率" * 8,
+    }
+    host.remember(memories=notes(texts, project=str(shop)))
+    git(shop, "mv", "src/tax.py", "src/vat.py")
+    git(shop, "rm", "src/fees.py")
+    host.refresh(path=str(commit(shop)))
+
+    def advice():
+        return {item["memory_ids"][0]: item["advice"] for item in host.review(kinds=["stale"])["items"]}
+
+    def is_marked(id):
+        return "stale" in host.recall(query=texts[id], project=str(shop), limit=1)["text"]
+
+    assert set(advice()) == {"moved", "gone"} and "src/vat.py" in advice()["moved"]
+    assert is_marked("moved") and is_marked("gone") and not is_marked("there")
+    host.update_memory(id="moved", text="VAT rates are set in src/vat.py.")
+    host.refresh(path=str(commit(shop, {"src/fees.py": ""})))
+    assert advice() == {} and not is_marked("moved") and not is_marked("gone")
