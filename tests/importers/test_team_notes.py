@@ -116,6 +116,11 @@ def test_a_broken_file_is_named_and_its_note_stays(host, shop, content, cause):
     assert "desk.md" in warning and cause in warning and host.texts() == {"desk": TEXT}
 
 
+def test_a_file_without_a_text_is_named(host, shop):
+    (warning,) = host.refresh(path=str(write(shop, {FILE: "---\nid: desk\n---\n"})))["warnings"]
+    assert "desk.md has no text" in warning
+
+
 def test_what_cannot_be_shared_is_refused_and_nothing_is_written(host, shop):
     marks = f"Resolve these:\n<<<<<<< ours\n{TEXT}"
     host.remember(memories=[NOTE, {"id": "far", "text": OTHER, "project": "blog"}, {"id": "marks", "text": marks}])

@@ -96,6 +96,11 @@ def test_a_bad_transcript_is_named_and_costs_no_other(host, tmp_path):
     assert "no file" in host.refusal("learn", paths=[str(tmp_path / "none.jsonl")])
 
 
+def test_a_transcript_of_an_unknown_version_is_named(host, tmp_path):
+    renamed = claude_session("/gone", RULE).replace('"type": "user"', '"type": "human"')
+    assert "newer version" in learned(host, tmp_path, {"a.jsonl": renamed})["warnings"][0]
+
+
 def test_findings_past_the_limit_are_not_dropped_in_silence(host, tmp_path):
     rules = (f"Always use port {number} for this service." for number in range(1002))
     result = learned(host, tmp_path, {"a.jsonl": claude_session("/gone", *rules)})

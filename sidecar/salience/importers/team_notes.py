@@ -42,6 +42,8 @@ def read(given: Input) -> Iterator[Incoming]:
             **asdict(moments),
         )
         yield Incoming(memory, str(given.path))
+    else:
+        given.warnings.append(f"{given.path} has no text, and so is no note; write one below its front matter")
 
 
 def holds_a_conflict(text: str) -> bool:

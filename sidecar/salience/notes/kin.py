@@ -8,6 +8,7 @@ import numpy as np
 
 from salience.arrays import Floats, Mask, best_first
 from salience.embedding.spec import Spec
+from salience.notes.catalogue import in_context
 from salience.notes.sql import Note, notes_by_key
 from salience.search.index import NO_NAME, Index
 from salience.store import vectors
@@ -18,6 +19,8 @@ from salience.text.words import ends, words
 
 _COMPARED, _RAREST_TERMS, _HOLDERS_A_TERM = 6, 10, 1000
 _READ_END_BYTES = 1 << 10
+# Of the shorter note's terms. Related claims share half of theirs, and working out a claim is the slow part.
+_LEAST_SHARED = 0.3
 
 
 class Kin:
@@ -29,6 +32,13 @@ class Kin:
         self._notes: dict[int, Note] = {}
         self._vectors: dict[int, Floats] = {}
         self._claims: dict[int, Claim] = {}
+        self._terms: dict[str, frozenset[str]] = {}
+
+    def read_ahead(self, notes: dict[int, Note]) -> None:
+        """For a caller that will ask about all of these."""
+        self._notes |= notes
+        if self._embedder:
+            self._vectors |= zip(notes, vectors.memory_vectors(self._db, list(notes), *self._embedder), strict=True)
 
     def of(self, note: Note, among: Mask) -> list[tuple[Note, Relation]]:
         keys = [key for key in self._sharing_terms(note, among) if key != note.key]
@@ -40,7 +50,7 @@ class Kin:
 
     def _sharing_terms(self, note: Note, among: Mask) -> list[int]:
         """The keys of those that share most of its rarest terms."""
-        terms = {term for word in words(ends(note.text, _READ_END_BYTES)) for term in terms_of(word)}
+        terms = self._terms_in(note.text)
         holders = sorted((self._index.postings(self._db, term).places for term in sorted(terms)), key=len)
         rarest = [places[-_HOLDERS_A_TERM:] for places in holders if len(places) > 1][:_RAREST_TERMS]
         if not rarest:
@@ -54,15 +64,22 @@ class Kin:
 
     def _fetch(self, keys: list[int]) -> None:
         if missing := [key for key in keys if key not in self._notes]:
-            self._notes |= notes_by_key(self._db, missing)
-            if self._embedder:
-                self._vectors |= zip(missing, vectors.memory_vectors(self._db, missing, *self._embedder), strict=True)
+            self.read_ahead(notes_by_key(self._db, missing))
+
+    def _terms_in(self, text: str) -> frozenset[str]:
+        if text not in self._terms:
+            found = (term for word in words(ends(text, _READ_END_BYTES)) for term in terms_of(word))
+            self._terms[text] = frozenset(found)
+        return self._terms[text]
 
     def _relation(self, one: Note, other: Note) -> Relation | None:
         if one.paths and other.paths and one.paths != other.paths:
             return None
         if one.fingerprint == other.fingerprint:
             return "duplicate"
+        own, others = (self._terms_in(in_context(note.text, note.context)) for note in (one, other))
+        if len(own & others) < _LEAST_SHARED * min(len(own), len(others)):
+            return None
         cosine = self._cosine(one, other)
         if cosine is not None and cosine < self._thresholds.worth_asking:
             return None

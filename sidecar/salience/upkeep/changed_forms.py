@@ -7,6 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -207,7 +208,7 @@ def _keeps_the_aim(dropped: list[str], added: list[str], *, preceding: str, erro
     """Whether one change to a command's arguments mends it, rather than asking for something else."""
     if added == ["-m", *(word.removesuffix(".py").replace("/", ".") for word in dropped)]:
         return True  # The same Python script, run as a module.
-    tests_failed = _TESTS_FAILED.search(error) is not None
+    tests_failed = _tells_of_failed_tests(error)
     old_operands, new_operands = _operands(dropped, preceding), _operands(added, preceding)
     if not old_operands and not new_operands:
         replaces_a_value = any(not word.startswith("-") for word in dropped[:1])
@@ -217,6 +218,11 @@ def _keeps_the_aim(dropped: list[str], added: list[str], *, preceding: str, erro
     if not old_operands:
         return new_operands == ["run"] or _COMPLAINT.search(error) is not None
     return all(_is_blamed(old, error) and any(_is_respelling(old, new, error) for new in added) for old in old_operands)
+
+
+@lru_cache(STEPS_REMEMBERED)  # Each later success asks again, of an output that may be long.
+def _tells_of_failed_tests(error: str) -> bool:
+    return _TESTS_FAILED.search(error) is not None
 
 
 def _operands(words: list[str], preceding: str) -> list[str]:

@@ -4,6 +4,7 @@ import hashlib
 from datetime import datetime
 
 import apsw
+from msgspec import Struct
 
 from salience.agents.transcripts import Edited, Ran, Step
 from salience.engine import Engine
@@ -21,6 +22,20 @@ from salience_protocol.values import Instant
 _KEPT_END_BYTES = 16 << 10  # As much as a failure's signature reads.
 
 
+class Lesson(Struct, frozen=True):
+    """What is kept of a fix. Reading its output is slow, and must not happen within a write."""
+
+    signature: str
+    failed: str
+    worked: str
+    at: datetime | None
+
+    @classmethod
+    def of(cls, fix: Fix) -> "Lesson":
+        signature = failure_signature(fix.failed.command, fix.failed.output)
+        return cls(signature, fix.failed.command, masked(fix.worked.command), fix.worked.at)
+
+
 def observe_step(engine: Engine, params: ObserveStepParams) -> ObservedStep:
     """Tell Salience how a command ended, or that a file was edited, so that it can keep a command's fix."""
     session = {"agent": params.agent_id, "session": params.session_id}
@@ -29,7 +44,7 @@ def observe_step(engine: Engine, params: ObserveStepParams) -> ObservedStep:
         return ObservedStep([])
     command = params.command and masked_ends(params.command, _KEPT_END_BYTES)
     output = masked_ends(params.output, _KEPT_END_BYTES)
-    found = fixes_by(Ran(command, output, params.failed), earlier) if command else []
+    found = list(map(Lesson.of, fixes_by(Ran(command, output, params.failed), earlier))) if command else []
     with engine.store.write() as db:
         insert_row(
             db,
@@ -45,27 +60,26 @@ def observe_step(engine: Engine, params: ObserveStepParams) -> ObservedStep:
 
 
 def keep(
-    engine: Engine, agent_id: str, project: str | None, session_id: str | None, fix: Fix, now: datetime
+    engine: Engine, agent_id: str, project: str | None, session_id: str | None, fix: Lesson, now: datetime
 ) -> str | None:
     """Within a write. Returns the note's id, unless this fix, or a later one, was found before."""
     db = engine.store.db
-    signature, worked = failure_signature(fix.failed.command, fix.failed.output), masked(fix.worked.command)
-    text = f"`{fix.failed.command}` has failed in this way before. What worked then: `{worked}`"
-    if holds_block(text) or not is_news(db, agent_id, project, signature, worked):
+    text = f"`{fix.failed}` has failed in this way before. What worked then: `{fix.worked}`"
+    if holds_block(text) or not is_news(db, agent_id, project, fix.signature, fix.worked):
         return None
     known_id, known_since = db.execute(
         "SELECT id, created_at FROM memories WHERE failure = ? AND +agent_id = ? AND project IS ? LIMIT 1",
-        (signature, agent_id, project or None),
+        (fix.signature, agent_id, project or None),
     ).get or (None, None)
-    if known_since and fix.worked.at and fix.worked.at < datetime.fromisoformat(known_since):
+    if known_since and fix.at and fix.at < datetime.fromisoformat(known_since):
         return None
     memory = Memory(
         text,
         id=known_id or engine.store.new_id(now),
         project=project,
         session_id=session_id,
-        created_at=Instant.fromtimestamp((fix.worked.at or now).timestamp(), now.tzinfo),
-        failure=signature,
+        created_at=Instant.fromtimestamp((fix.at or now).timestamp(), now.tzinfo),
+        failure=fix.signature,
     )
 
     def describe(_: int, field: str) -> str:

@@ -20,7 +20,8 @@ from salience.store.rows import insert_row
 from salience.store.times import stamp
 from salience.text.credentials import masked
 from salience.upkeep import fixes
-from salience.upkeep.changed_forms import Fix, fixes_in
+from salience.upkeep.changed_forms import fixes_in
+from salience.upkeep.fixes import Lesson
 from salience.upkeep.lasting import lasting_statements
 from salience_protocol.errors import BadParams
 from salience_protocol.upkeep import Learned, LearnParams
@@ -30,9 +31,10 @@ _IS_LISTED = "SELECT EXISTS (SELECT 1 FROM proposals WHERE agent_id = ? AND proj
 
 
 class _Findings(Struct):
-    fixes: dict[tuple[str, str], Fix] = {}  # By the two commands.
+    fixes: dict[tuple[str, str], Lesson] = {}  # By the two commands.
     statements: dict[str, datetime | None] = {}  # Each with its time.
     skipped: Skipped = field(default_factory=Skipped)
+    steps: int = 0
 
     @property
     def is_full(self) -> bool:
@@ -56,6 +58,8 @@ def learn(engine: Engine, params: LearnParams) -> Job[Learned]:
             result.warnings.append(
                 f"{path}: lines that are cut off, too long or of an unknown shape were skipped ({lost})"
             )
+        if params.paths and not found.steps:
+            result.warnings.append(f"{path} holds no prompt or command that we can read; is it of a newer version?")
         if found.is_full:
             result.warnings.append(f"{path}: only its first {_MOST_FINDINGS:,} findings of a kind were kept; split it")
         engine.report_progress(done, len(transcripts))
@@ -106,13 +110,14 @@ def _read(engine: Engine, reader: Transcripts, path: Path) -> _Findings:
     def noting_statements(steps: Iterable[Step]) -> Iterator[Step]:
         for step in steps:
             engine.heed()
+            found.steps += 1
             if isinstance(step, Typed) and len(found.statements) < _MOST_FINDINGS:
                 found.statements |= dict.fromkeys(lasting_statements(masked(step.text)), step.at)
             yield step
 
     for fix in fixes_in(noting_statements(reader.steps(path, found.skipped))):
         if len(found.fixes) < _MOST_FINDINGS:
-            found.fixes[fix.failed.command, fix.worked.command] = fix
+            found.fixes[fix.failed.command, fix.worked.command] = Lesson.of(fix)
     return found
 
 

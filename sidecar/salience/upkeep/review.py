@@ -45,6 +45,7 @@ class _Store:
     def pairs(self) -> list[tuple[Note, Note, Relation]]:
         """Each with the earlier note first."""
         kin, among = Kin(self.db, self.index, self.engine.embedder.spec), scope(self.index, self.projects)
+        kin.read_ahead(self.notes)
         found = {}
         for note in (self.notes[key] for key in self.index["key"][among].tolist()):
             self.engine.heed()
