@@ -83,6 +83,13 @@ def test_another_agents_server_is_not_asked(serve, hook):
     assert not asked and "5433" in reply
 
 
+def test_a_server_that_sees_other_memory_folders_is_not_asked(serve, hook, monkeypatch, tmp_path):
+    serve()
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "work"))
+    asked, reply = hook()
+    assert not asked and "5433" in reply
+
+
 def test_a_bad_event_is_explained_beside_a_server_too(serve, hook):
     serve()
     assert "not JSON" in hook(stdin="{")[1]

@@ -46,6 +46,7 @@ class Agent(ABC):
     programs: ClassVar[list[str]]  # Its commands.
     left_to_approve: ClassVar[str]  # What the user must still do or allow once it is set up.
     max_tokens: ClassVar[int]  # The most context that one of its hooks may add.
+    variables: ClassVar[list[str]] = []  # Of the environment: those that change what its events lead to.
 
     @abstractmethod
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:

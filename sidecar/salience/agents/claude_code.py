@@ -58,6 +58,7 @@ class ClaudeCode(Agent):
     name, title, programs = "claude-code", "Claude Code", ["claude"]
     max_tokens = 2500  # Never over its limit of 10,000 UTF-16 units.
     left_to_approve = ""
+    variables = ["CLAUDE_CONFIG_DIR"]  # Its memory folders lie there.
 
     def read_event(self, sent: Mapping[str, Any]) -> Event | None:
         if _is_another_agents(sent):

@@ -61,9 +61,11 @@ def _converse(link: native.Link, sidecar: Embedded, agent_id: str, own_identity:
     """Wherever this ends without a reply, the hook answers by itself, and says what is wrong."""
     patience_s = channel.ANSWER_PATIENCE_S
     with contextlib.closing(link):
-        identity, host, folder, _ = marshal.loads(link.receive(patience_s))
+        identity, host, folder, environment = marshal.loads(link.receive(patience_s))
         agent = AGENTS.get(host or DEFAULT_HOST)
         if identity != own_identity or agent is None:
+            return
+        if any(environment.get(variable) != os.environ.get(variable) for variable in agent.variables):
             return
         link.send(channel.AGREED, patience_s)
         sent = msgspec.json.decode(link.receive(patience_s), type=dict)
