@@ -71,6 +71,7 @@ class Dropped(Struct):
     id: str
     reason: str
     confidence: float | None = None
+    explanation: Annotated[str | UnsetType, about("In plain words, for each of `explain_ids`.")] = UNSET
 
 
 class RecallResult(Struct):
@@ -96,14 +97,23 @@ class FeedbackResult(Struct):
     unknown: Annotated[list[str], about("The ids that were ignored.")] = []
 
 
-class ListRecallsParams(Params, kw_only=True):
-    recall_id: Name | None = None
+class MarkParams(Params, kw_only=True):
+    recall_id: Name
+    id: Annotated[Name, about("Of a memory, shown or not, or of a chunk.")]
+    label: Literal["useful", "harmful", "none"]
+
+
+class LogFilters(Params, kw_only=True):
     project: Name | None = None
-    session_id: Name | None = None
     containing: Annotated[Name, about("Only those whose query or action holds this text, in any case.")] = ""
     spoke: Annotated[bool, about("Only those that injected something.")] = False
     limit: Limit = 20
     offset: Count = 0
+
+
+class ListRecallsParams(LogFilters, kw_only=True):
+    recall_id: Name | None = None
+    session_id: Annotated[Name | None, about('"" is the recalls that had none.')] = None
 
 
 class Shown(Struct):
@@ -129,7 +139,7 @@ class LoggedRecall(Struct):
     dropped: list[Dropped] = []
     useful: list[str] = []
     harmful: list[str] = []
-    used: Annotated[list[str], about("What the agent's replies drew on, where no feedback came.")] = []
+    used: Annotated[list[str], about("What the agent's replies and actions drew on, where no feedback came.")] = []
     action: Action | None = None
     hold: bool = False
     chunks: list[ShownChunk] = []
@@ -137,6 +147,21 @@ class LoggedRecall(Struct):
 
 class LoggedRecalls(Struct):
     items: list[LoggedRecall]
+    total: Annotated[int, about("How many match, on all pages.")] = 0
+
+
+class LoggedSession(Struct):
+    session_id: Annotated[str, about('"" gathers the recalls that had none.')]
+    project: str | None
+    first_query: str | None
+    last_at: str
+    moments: Annotated[int, about("Its recalls in the log.")]
+    spoke: Annotated[int, about("How many of them injected something.")]
+
+
+class LoggedSessions(Struct):
+    total: int
+    items: list[LoggedSession]
 
 
 class ResetSessionParams(Params, kw_only=True):

@@ -2,24 +2,30 @@
 
 import numpy as np
 
-from salience.delivery.items import Reason, Verdict, on_notes
+from salience.delivery.candidates import Candidates
+from salience.delivery.items import Verdict, on_notes
+from salience.delivery.reasons import Reason
 from salience.delivery.search import Search
 from salience.notes.catalogue import SUPERSEDED
 from salience.notes.sql import Note, note_by_id
 from salience.search.index import NO_NAME
+from salience.text.terms import is_small_talk
 
 
-def explained(search: Search, verdicts: list[Verdict]) -> list[Verdict]:
+def explained(candidates: Candidates, verdicts: list[Verdict]) -> list[Verdict]:
     """For each of `explain_ids` that has no verdict yet."""
-    moment = search.moment
-    judged = {note.id: note.fingerprint for note, _ in on_notes(verdicts)}
+    search, moment = candidates.search, candidates.search.moment
+    if not moment.explain_ids:
+        return []
+    judged = {note.id for note, _ in on_notes(verdicts)}
+    fingerprints = set(candidates["fingerprint"].tolist())
     absent = [
         note_by_id(search.db, moment.agent_id, id) for id in dict.fromkeys(moment.explain_ids) if id not in judged
     ]
-    return [Verdict(note, _reason(search, note, set(judged.values()))) for note in absent if note]
+    return [Verdict(note, _reason(search, note, fingerprints)) for note in absent if note]
 
 
-def _reason(search: Search, note: Note, judged_fingerprints: set[int]) -> Reason:
+def _reason(search: Search, note: Note, candidate_fingerprints: set[int]) -> Reason:
     (place,), _ = search.index.locate(np.array([note.key]))
     if note.flags & SUPERSEDED:
         return "superseded"
@@ -28,4 +34,8 @@ def _reason(search: Search, note: Note, judged_fingerprints: set[int]) -> Reason
     if not search.visible[place]:
         is_a_fix = search.index["failure"][place] != NO_NAME
         return "other_failure" if is_a_fix else "simulated" if note.is_simulated else "other_files"
-    return "copy" if note.fingerprint in judged_fingerprints else "unrelated"
+    if note.fingerprint in candidate_fingerprints:
+        return "copy"
+    if not search.readings:
+        return "not_expected"
+    return "small_talk" if is_small_talk(search.whole.terms) else "unrelated"

@@ -37,6 +37,11 @@ def gist(action: Action) -> str:
     return whole[:_EMBEDDED]
 
 
+def as_written(action: Action) -> str:
+    """As someone would write it down for a cue."""
+    return "\n".join(_telling_parts(action)).strip()
+
+
 def _telling_parts(action: Action) -> tuple[str, str]:
     """What is written shows its nature at its start, and an error its cause at its end."""
     text = (action.text or "").strip()

@@ -101,3 +101,8 @@ def _chunk(chunk: Chunk, markup: Markup) -> str:
         return element("chunk", chunk.text, **named, source=origin, path=chunk.path, heading=chunk.heading, lines=lines)
     # The caption goes inside the fence too: a heading or a path is also a user's text.
     return fenced(f"[{origin}: {chunk.path}:{lines}] {chunk.heading}\n{chunk.text}")
+
+
+# The markup of the plainest block, for estimates.
+BYTES_AROUND_NOTES = len(_framed("notes", "", "xml", Size("xml").recall_id).removesuffix("\n"))
+BYTES_AROUND_A_NOTE = len(element("memory", "", id="", date="2000-01-01") + "\n")

@@ -46,8 +46,18 @@ class Candidates:
     def evidence(self) -> list[Evidence]:
         """For each reading."""
         cues = self.search.cues
+        return self._evidence_by(cues.in_favour) if cues and cues.useful.any() else self.unlearned_evidence
+
+    @cached_property
+    def unlearned_evidence(self) -> list[Evidence]:
+        """The same, had no feedback ever been given."""
+        cues = self.search.cues
+        return self._evidence_by(cues.written if cues else np.zeros(0, bool))
+
+    def _evidence_by(self, among: Mask) -> list[Evidence]:
+        cues = self.search.cues
         return [
-            Evidence(own, self.places, cues.of(self.places, number) if cues else None)
+            Evidence(own, self.places, cues.of(self.places, number, among) if cues else None)
             for number, own in enumerate(self.matches)
         ]
 

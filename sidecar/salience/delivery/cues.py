@@ -5,6 +5,7 @@ import numpy as np
 from msgspec import Struct
 
 from salience.arrays import Floats, Ints, Mask
+from salience.notes.catalogue import HARMFUL, USEFUL, WRITTEN
 from salience.search.index import Index
 from salience.search.matching import Match, match
 from salience.search.query import Reading
@@ -18,9 +19,16 @@ class CueMatch(Struct):
 
     match: Match
     places: Ints  # In the cues' index.
+    is_written: Mask  # For each of `places`.
     owners: Ints  # For every cue in that index, the place of its note.
+    is_counted: Mask  # For every cue in that index, whether it is of the kinds that were matched.
     rows: Ints  # The candidates that have cues.
     starts: Ints  # Where the cues of each of those start.
+
+    def notes_of(self, cue_places: Ints) -> list[int]:
+        """The places of the notes that have these cues."""
+        notes: list[int] = self.owners[cue_places[self.is_counted[cue_places]]].tolist()
+        return notes
 
     def joined(self, own: Floats, of_cues: Floats, by: np.ufunc = np.maximum) -> Floats:
         """For each candidate, its own value with those of its cues. The last axes are by candidate, and by cue."""
@@ -30,30 +38,47 @@ class CueMatch(Struct):
 
 
 class Cues:
+    """Written cues and useful moments speak for a note alike. Harmful moments are left to `precedents`."""
+
     def __init__(self, db: apsw.Connection, index: Index, notes: Index, readings: list[Reading]) -> None:
-        self._index = index
-        self._readings = [Reading(db, index, reading.text, reading.query) for reading in readings]
+        self.index = index
+        self.readings = [Reading(db, index, reading.text, reading.query) for reading in readings]
         self._words = WordVectors(db, index.vectors) if index.vectors else None
-        self._owners, has_note = notes.locate(index["note"])
-        self._alive = index["alive"] & has_note
+        self.owners, has_note = notes.locate(index["note"])
+        alive = index["alive"] & has_note
+        self.written: Mask = alive & (index["label"] == WRITTEN)
+        self.useful: Mask = alive & (index["label"] == USEFUL)
+        self.harmful: Mask = alive & (index["label"] == HARMFUL)
+        self.in_favour = self.written | self.useful
 
     def notes_by_keywords(self, visible: Mask, count: int) -> Ints:
-        among = self._alive & visible[self._owners]
-        return self._owners.take(np.concatenate([reading.by_keywords(among, count) for reading in self._readings]))
+        among = self.in_favour & visible[self.owners]
+        return self.owners.take(np.concatenate([reading.by_keywords(among, count) for reading in self.readings]))
 
     def notes_by_meaning(self, visible: Mask, count: int) -> Ints:
-        among = self._alive & visible[self._owners]
-        return self._owners.take(np.concatenate([reading.by_meaning(among, count) for reading in self._readings]))
+        among = self.in_favour & visible[self.owners]
+        return self.owners.take(np.concatenate([reading.by_meaning(among, count) for reading in self.readings]))
 
-    def of(self, note_places: Ints, reading_number: int) -> CueMatch | None:
-        """None if no candidate has a cue."""
-        places = np.flatnonzero(self._alive & np.isin(self._owners, note_places))
+    def places_of(self, note_places: Ints, among: Mask) -> Ints:
+        return np.flatnonzero(among & np.isin(self.owners, note_places))
+
+    def of(self, note_places: Ints, reading_number: int, among: Mask) -> CueMatch | None:
+        """None if no candidate has such a cue."""
+        places = self.places_of(note_places, among)
         if not len(places):
             return None
-        reading = self._readings[reading_number]
-        places = places[np.lexsort([-reading.similarity(places), self._owners[places]])]
-        rank_in_its_note = np.arange(len(places)) - self._owners[places].searchsorted(self._owners[places])
+        reading = self.readings[reading_number]
+        places = places[np.lexsort([-reading.similarity(places), self.owners[places]])]
+        rank_in_its_note = np.arange(len(places)) - self.owners[places].searchsorted(self.owners[places])
         places = places[rank_in_its_note < _CLOSEST_CUES]
-        cued, starts = np.unique(self._owners[places], return_index=True)
+        cued, starts = np.unique(self.owners[places], return_index=True)
         matched = match(reading, places, self._words)
-        return CueMatch(matched, places, self._owners, note_places.searchsorted(cued), starts)
+        return CueMatch(
+            match=matched,
+            places=places,
+            is_written=self.written[places],
+            owners=self.owners,
+            is_counted=among,
+            rows=note_places.searchsorted(cued),
+            starts=starts,
+        )

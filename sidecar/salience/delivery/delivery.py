@@ -3,11 +3,22 @@
 from msgspec import Struct
 
 from salience.arrays import Floats
-from salience.delivery.items import Item, Verdict, shown
+from salience.delivery import block
+from salience.delivery.items import Given, Item, Verdict, shown
 from salience.delivery.model import Features
 from salience.delivery.moment import Moment
 from salience.notes.sql import Note
+from salience_protocol.common import count_tokens
 from salience_protocol.knowledge import Chunk
+
+
+class Asked(Struct, frozen=True):
+    """What the host wanted of a moment, so that it can be judged again."""
+
+    limit: int = 5
+    is_gated: bool = True
+    with_simulated: bool = False
+    sees_every_project: bool = False
 
 
 class Basis(Struct, frozen=True):
@@ -26,6 +37,7 @@ class Basis(Struct, frozen=True):
     traversal_count: int = 0
     constraint_count: int = 0
     entity_id: str | None = None
+    asked: Asked = Asked()
 
 
 class Delivery(Struct, frozen=True):
@@ -41,6 +53,14 @@ class Delivery(Struct, frozen=True):
         """What starts a cooldown: the notes that are shown, and the chunks that came unasked."""
         items = [verdict.item for verdict in shown(self.verdicts)]
         return [item for item in items if cools_down(item, self.moment)]
+
+    @property
+    def own_tokens(self) -> int:
+        """Of its block, less the signals and skills that the host handed in."""
+        items = [verdict.item for verdict in shown(self.verdicts)]
+        ours = [item for item in items if not isinstance(item, Given) or item.kind == "core"]
+        limits = self.moment.searches_documents
+        return count_tokens(block.write(ours, limits.markup if limits else "xml", self.recall_id))
 
     @property
     def holds(self) -> bool:

@@ -24,7 +24,7 @@ class View(Struct):
     best_echo: Floats  # How much of the text, or of one cue, the moment touches on, at most.
     mean_echo: Floats  # The same, over all their words.
     covered: Floats  # How much of the text, or of one cue, the moment holds word for word, at most.
-    holds_all: Floats  # 1 where the text, or one cue, holds every term.
+    holds_all: Floats  # 1 where the text, or one written cue, holds every term.
     has_cues: Floats
 
 
@@ -43,7 +43,7 @@ class Evidence:
         if cues is None:
             return reading.rarity
         holders = [
-            len({*own.places.tolist(), *cues.owners[cued.places].tolist()}) if len(cued.places) else len(own.places)
+            len({*own.places.tolist(), *cues.notes_of(cued.places)}) if len(cued.places) else len(own.places)
             for own, cued in zip(reading.postings, cues.match.reading.postings, strict=True)
         ]
         return rarity_of(np.array(holders), int(np.count_nonzero(reading.index["alive"])))
@@ -87,7 +87,8 @@ class Evidence:
             best_echo=joined(own.echo, cued.echo),
             mean_echo=echoed_words / joined(own_words, cue_words, np.add),
             covered=joined(text.covered, self._covered(cued, self.cues.places)),
-            holds_all=joined(text.holds_all, _holds_all(cued)),
+            # A whole prompt holds every word of many a short one that has nothing to do with the note.
+            holds_all=joined(text.holds_all, np.where(self.cues.is_written, _holds_all(cued), 0.0)),
             has_cues=joined(text.has_cues, np.ones(len(self.cues.places))),
         )
 

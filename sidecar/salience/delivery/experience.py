@@ -10,7 +10,7 @@ from salience.arrays import Floats, Ints
 from salience.engine import Engine, Part
 from salience.store import vectors
 
-WEAK_WEIGHT = 0.3  # What a use inferred from a reply counts for, beside explicit feedback.
+WEAK_WEIGHT = 0.3  # What a use inferred from a reply or an action counts for, beside explicit feedback.
 _LESSONS_KEPT = 1000
 
 
@@ -62,6 +62,7 @@ class Experience:
 
 class _Cache(Struct):
     embedder: str | None
+    erasures: int
     last_lesson: int
     by_recall: dict[int, _Labelled]
     experience: Experience
@@ -74,8 +75,9 @@ class Experiences(Part):
 
     def of(self, db: apsw.Connection, agent_id: str, embedder: str | None) -> Experience:
         cache = self._caches.get(agent_id)
-        if cache is None or cache.embedder != embedder:
-            cache = self._caches[agent_id] = _Cache(embedder, 0, {}, Experience([]))
+        erasures = db.execute("SELECT erased FROM erased_lessons").get
+        if cache is None or cache.embedder != embedder or cache.erasures != erasures:
+            cache = self._caches[agent_id] = _Cache(embedder, erasures, 0, {}, Experience([]))
         news: list[Any] = db.execute(
             """SELECT key, lesson, weak, unixepoch(created_at, 'subsec'), iif(embedder = ?, vector, NULL) FROM recalls
             WHERE agent_id = ? AND lesson > ? ORDER BY lesson DESC LIMIT ?""",

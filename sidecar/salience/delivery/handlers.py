@@ -9,8 +9,9 @@ from salience.delivery.backlog import Backlog
 from salience.delivery.delivery import Delivery
 from salience.delivery.items import Given, Item, Verdict, kind_of, name_of, on_chunks, on_notes, shown
 from salience.delivery.moment import NO_BUDGET, Moment
-from salience.delivery.path import deliver
+from salience.delivery.path import decide, deliver
 from salience.delivery.predictions import COMPONENTS
+from salience.delivery.reasons import Reason, in_plain_words
 from salience.documents import profiles, sql
 from salience.documents.search import search_warnings
 from salience.engine import Engine
@@ -46,6 +47,11 @@ _TOKENS_KEPT_FOR_NOTES = 500
 def recall(engine: Engine, params: RecallParams) -> RecallResult:
     """Find the memories that belong in the context for a prompt or an action. It gives none where none fits."""
     return _as_recall(deliver(engine, moment_of(params)), explain=params.explain)
+
+
+def preview_recall(engine: Engine, params: RecallParams) -> RecallResult:
+    """Give what `recall` would, and leave no trace: no log, usage, cooldown or hold. Its `recall_id` is empty."""
+    return _as_recall(decide(engine, moment_of(params)), explain=params.explain)
 
 
 def moment_of(params: RecallParams) -> Moment:
@@ -115,6 +121,9 @@ def _as_recall(delivery: Delivery, *, explain: bool) -> RecallResult:
     def is_listed(item_id: str, verdict: Verdict) -> bool:
         return explain or item_id in asked_about or (verdict.leads and verdict.reason == "budget")
 
+    def as_dropped(item_id: str, reason: Reason, confidence: float | None = None) -> Dropped:
+        return Dropped(item_id, reason, confidence, in_plain_words(reason) if item_id in asked_about else UNSET)
+
     memories = [
         Recalled(
             id=note.id,
@@ -128,9 +137,11 @@ def _as_recall(delivery: Delivery, *, explain: bool) -> RecallResult:
         for note, verdict in on_notes(shown(delivery.verdicts))
     ]
     judged = [(verdict.item.id, verdict) for verdict in delivery.verdicts if not isinstance(verdict.item, Given)]
-    dropped = [Dropped(id, each.reason, each.confidence) for id, each in judged if each.reason and is_listed(id, each)]
+    dropped = [
+        as_dropped(id, each.reason, each.confidence) for id, each in judged if each.reason and is_listed(id, each)
+    ]
     known = {id for id, _ in judged}
-    dropped += [Dropped(id, "unknown") for id in dict.fromkeys(delivery.moment.explain_ids) if id not in known]
+    dropped += [as_dropped(id, "unknown") for id in dict.fromkeys(delivery.moment.explain_ids) if id not in known]
     written = block.write((verdict.item for verdict in shown(delivery.verdicts)), "xml", delivery.recall_id)
     return RecallResult(
         recall_id=delivery.recall_id,

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from salience.delivery.reasons import Reason
 from salience.notes.sql import Note, fingerprint
 from salience_protocol.knowledge import Chunk, Kind
 
@@ -19,20 +20,6 @@ class Given(Struct, frozen=True):
 
 
 Item = Note | Chunk | Given
-# docs/protocol.md explains each. Those from `unrelated` on are given only for `explain_ids`.
-Reason = Literal[
-    "gate",
-    "limit",
-    "cooldown",
-    "budget",
-    "unrelated",
-    "copy",
-    "other_files",
-    "other_failure",
-    "scope",
-    "superseded",
-    "simulated",
-]
 
 
 class Verdict(Struct, frozen=True):

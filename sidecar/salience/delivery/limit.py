@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from salience.arrays import Floats, Mask
 from salience.delivery.candidates import Candidates
-from salience.delivery.items import Reason, Verdict
+from salience.delivery.gate import Judgement
+from salience.delivery.items import Verdict
 from salience.delivery.ranking import Ranking
+from salience.delivery.reasons import Reason
 from salience.notes.sql import keys_by_id, notes_by_key
 
 _NEAR_MISSES = 3  # Of the gate, and as many of the limit.
 
 
-def within_limit(candidates: Candidates, ranking: Ranking, passes: Mask, confidence: Floats | None) -> list[Verdict]:
+def within_limit(candidates: Candidates, ranking: Ranking, judgement: Judgement) -> list[Verdict]:
+    refusals, confidence = judgement.refusals, judgement.confidence
+    passes = np.array([refusal is None for refusal in refusals], bool)
     leaders = ranking.order[candidates.leads[ranking.order]]
     others = ranking.order[len(leaders) :]
     passing, failing = others[passes[others]], others[~passes[others]]
@@ -23,14 +26,15 @@ def within_limit(candidates: Candidates, ranking: Ranking, passes: Mask, confide
     room = max(0, moment.limit - len(leaders)) if moment.kind == "start" else moment.limit
     reasons: dict[int, Reason | None] = dict.fromkeys([*leaders.tolist(), *passing[:room].tolist()])
     reasons |= dict.fromkeys(passing[room : room + _NEAR_MISSES].tolist(), "limit")
-    reasons |= dict.fromkeys(failing[:_NEAR_MISSES].tolist(), "gate")
+    reasons |= {row: refusals[row] for row in failing[:_NEAR_MISSES].tolist()}
+    reasons |= {row: "misled" for row in failing.tolist() if refusals[row] == "misled"}
 
     keys = candidates["key"].tolist()
     if moment.explain_ids:
         asked_about = set(keys_by_id(candidates.search.db, moment.agent_id, moment.explain_ids).values())
         for row in others.tolist():
             if keys[row] in asked_about:
-                reasons.setdefault(row, "limit" if passes[row] else "gate")
+                reasons.setdefault(row, refusals[row] or "limit")
 
     notes = notes_by_key(candidates.search.db, [keys[row] for row in reasons])
     return [

@@ -1,5 +1,7 @@
 """`list_recalls`: the log, read back."""
 
+from typing import Any
+
 import apsw
 import msgspec
 import orjson
@@ -15,11 +17,29 @@ from salience_protocol.recall import (
     Action,
     Dropped,
     ListRecallsParams,
+    LogFilters,
     LoggedRecall,
     LoggedRecalls,
     Shown,
     ShownChunk,
 )
+
+# Conditions on a row of `recalls`.
+HAS_SPOKEN = """(EXISTS (SELECT 1 FROM recall_memories WHERE recall = key AND reason IS NULL)
+    OR EXISTS (SELECT 1 FROM recall_chunks WHERE recall = key AND reason IS NULL))"""
+MATCHES = f"""agent_id = :agent_id
+    AND (:project IS NULL OR coalesce(project, '') = :project)
+    AND (:containing = '' OR instr(
+        fold(concat_ws(' ', query, action ->> 'path', action ->> 'text', action ->> 'output')), :containing
+    ))
+    AND (NOT :spoke OR {HAS_SPOKEN})"""
+_LISTED = f"""FROM recalls WHERE {MATCHES}
+    AND (:recall_id IS NULL OR id = :recall_id)
+    AND (:session_id IS NULL OR coalesce(session_id, '') = :session_id)"""
+
+
+def bindings_of(filters: LogFilters) -> dict[str, Any]:
+    return asdict(filters) | {"containing": fold(filters.containing)}
 
 
 def list_recalls(engine: Engine, params: ListRecallsParams) -> LoggedRecalls:
@@ -30,26 +50,17 @@ def list_recalls(engine: Engine, params: ListRecallsParams) -> LoggedRecalls:
         _add_notes(db, by_key)
         _add_labels(db, by_key)
         _add_chunks(db, by_key)
-    return LoggedRecalls(list(by_key.values()))
+        total = db.execute(f"SELECT count(*) {_LISTED}", bindings_of(params)).get
+    return LoggedRecalls(list(by_key.values()), total)
 
 
 def _page(db: apsw.Connection, params: ListRecallsParams) -> dict[int, LoggedRecall]:
     rows = records(
         db,
-        """SELECT key, id, created_at, query, action, project, session_id,
+        f"""SELECT key, id, created_at, query, action, project, session_id,
             EXISTS (SELECT 1 FROM holds WHERE recall = key) AS hold
-        FROM recalls WHERE agent_id = :agent_id
-        AND (:recall_id IS NULL OR id = :recall_id)
-        AND (:project IS NULL OR coalesce(project, '') = :project)
-        AND (:session_id IS NULL OR session_id = :session_id)
-        AND (:containing = '' OR instr(
-            fold(concat_ws(' ', query, action ->> 'path', action ->> 'text', action ->> 'output')), :containing
-        ))
-        AND (NOT :spoke
-            OR EXISTS (SELECT 1 FROM recall_memories WHERE recall = key AND reason IS NULL)
-            OR EXISTS (SELECT 1 FROM recall_chunks WHERE recall = key AND reason IS NULL))
-        ORDER BY created_at DESC, key DESC LIMIT :limit OFFSET :offset""",
-        asdict(params) | {"containing": fold(params.containing)},
+        {_LISTED} ORDER BY created_at DESC, key DESC LIMIT :limit OFFSET :offset""",
+        bindings_of(params),
     )
     return {
         row["key"]: LoggedRecall(

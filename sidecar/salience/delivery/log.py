@@ -7,7 +7,7 @@ import apsw
 import msgspec
 import orjson
 
-from salience.delivery import actions
+from salience.delivery import actions, tallies
 from salience.delivery.delivery import Delivery
 from salience.delivery.items import fingerprint_of, on_chunks, on_notes, shown
 from salience.notes.sql import Note
@@ -43,6 +43,7 @@ def insert(db: apsw.Connection, delivery: Delivery) -> None:
         action=moment.action and msgspec.json.encode(actions.as_logged(moment.action)).decode(),
         is_silent_action=is_silent_action,
         number=number,
+        tally=tallies.count_delivery(db, delivery),
         ranking=encode(delivery.basis),
     )
     _insert_notes(db, key, delivery)

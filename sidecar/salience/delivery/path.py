@@ -18,26 +18,40 @@ from salience.search.query import Query
 
 def deliver(engine: Engine, moment: Moment, given: Sequence[Given] = ()) -> Delivery:
     """`given` are items that need no finding, and share the budget."""
+    return engine.part(Backlog).add(decide(engine, moment, given))
+
+
+def decide(engine: Engine, moment: Moment, given: Sequence[Given] = ()) -> Delivery:
+    """What would be delivered. It is not logged, so it has no `recall_id`."""
     query = query_for(engine, moment)
-    delivery = _judge_notes(engine, moment, query)
+    delivery = judge_notes(engine, moment, query)
     verdicts = [*map(Verdict, given), *delivery.verdicts]
     if query and moment.searches_documents:
         verdicts += chunks.asked_for(engine, moment, query, moment.searches_documents)
     if query and moment.offers_documents:
         verdicts += chunks.offered(engine, moment, query)
+        delivery = _with_a_vector(delivery, query)
     verdicts = guards.with_holds(engine, moment, verdicts)
     verdicts = cooldown.without_repeats(engine, moment, verdicts)
     verdicts = corrections.without_the_lone(budget.for_moment(moment, verdicts))
-    return engine.part(Backlog).add(replace(delivery, verdicts=verdicts))
+    return replace(delivery, verdicts=verdicts)
 
 
-def _judge_notes(engine: Engine, moment: Moment, query: Query | None) -> Delivery:
+def judge_notes(engine: Engine, moment: Moment, query: Query | None) -> Delivery:
+    """The stages that do not depend on what the session was given. Nothing is logged."""
     with searching(engine, moment, query) as search:
         model = engine.part(RecallModels).get(moment.agent_id)
         candidates = finders.find(search)
         ranked = ranking.rank(candidates, model)
-        passes, confidence = gate.judge(candidates, ranked, model, engine.settings.gate.threshold)
-        verdicts = within_limit(candidates, ranked, passes, confidence)
+        judgement = gate.judge(candidates, ranked, model, engine.settings.gate.threshold)
+        verdicts = within_limit(candidates, ranked, judgement)
         verdicts = corrections.with_corrections(search, verdicts)
-        verdicts += absences.explained(search, verdicts)
+        verdicts += absences.explained(candidates, verdicts)
         return Delivery(moment, verdicts, ranked.basis(candidates), search.embedder, search.vector)
+
+
+def _with_a_vector(delivery: Delivery, query: Query) -> Delivery:
+    """Where there were no notes to search, it has none yet. Feedback on its chunks needs one."""
+    if delivery.vector is not None or query.model is None or not (pending := query.begin(delivery.moment.text)):
+        return delivery
+    return replace(delivery, embedder=query.model.identity, vector=pending.result().vector)

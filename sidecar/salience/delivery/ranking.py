@@ -4,9 +4,9 @@ import numpy as np
 from msgspec import Struct
 
 from salience.arrays import Floats, Ints, best_first
-from salience.delivery import signals
+from salience.delivery import precedents, signals
 from salience.delivery.candidates import Candidates
-from salience.delivery.delivery import Basis
+from salience.delivery.delivery import Asked, Basis
 from salience.delivery.model import NO_FEATURES, Features, contributions
 from salience.delivery.predictions import COMPONENTS, DEFAULT_WEIGHTS, components
 from salience.notes.graph import slot
@@ -43,6 +43,12 @@ class Ranking(Struct, frozen=True):
             traversal_count=int(candidates.is_named.sum()),
             constraint_count=int(candidates["is_constraint"].sum()),
             entity_id=search.index.name("entity", search.entities[0]) if search.entities else None,
+            asked=Asked(
+                limit=search.moment.limit,
+                is_gated=search.moment.is_gated,
+                with_simulated=search.moment.with_simulated,
+                sees_every_project=search.moment.project is None,
+            ),
         )
 
 
@@ -51,6 +57,8 @@ def rank(candidates: Candidates, model: Model) -> Ranking:
         features = _features(candidates)
         unlearned = _unlearned(candidates, features)
         part_names, parts = contributions(model, features, unlearned)
+        part_names.append("named_useful")
+        parts = np.column_stack([parts, precedents.lifts(candidates, parts.sum(axis=1))])
         baseline = unlearned.sum(axis=1)
         among_equals = np.arange(len(candidates))
     else:

@@ -9,7 +9,7 @@ from functools import cached_property
 import apsw
 import numpy as np
 
-from salience.arrays import Floats, Ints, Mask, best_first
+from salience.arrays import NO_PLACES, Floats, Ints, Mask, best_first
 from salience.delivery import actions, focus, predictions
 from salience.delivery.cues import Cues
 from salience.delivery.dates import named_period
@@ -17,10 +17,11 @@ from salience.delivery.entities import named_entities
 from salience.delivery.experience import Experience, Experiences
 from salience.delivery.focus import Focus
 from salience.delivery.moment import Moment
+from salience.delivery.moment_cues import cue_of
 from salience.embedding.spec import Spec
 from salience.engine import Engine
 from salience.notes.catalogue import CUES, NOTES, scope
-from salience.notes.sql import from_json
+from salience.notes.sql import fingerprint, from_json
 from salience.projects.naming import Projects
 from salience.search.index import Index
 from salience.search.indexes import Indexes
@@ -88,6 +89,17 @@ class Search:
         cosines = self.experience.cosines(self.whole.vector) * self.whole.legibility
         by_lesson: Floats = np.exp(self.spec.cosines.likeness_sharpness * (cosines - 1))
         return by_lesson[self.experience.lessons]
+
+    @cached_property
+    def same_moments(self) -> Ints:
+        """The places of the cues that feedback made of this very moment, oldest first."""
+        cues, moment = self.cues, self.moment
+        if cues is None or not (is_learned := cues.useful | cues.harmful).any():
+            return NO_PLACES
+        if (cue := cue_of(moment.text, moment.action)) is None:
+            return NO_PLACES
+        places = np.flatnonzero(is_learned & (cues.index["fingerprint"] == fingerprint(cue)))
+        return places[np.argsort(cues.index["recall"][places], kind="stable")]
 
     @cached_property
     def project_weights(self) -> Floats:

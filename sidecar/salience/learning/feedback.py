@@ -1,5 +1,6 @@
-"""`feedback`: labels, a step of learning, a comparison with the unlearned ranking, and outcomes."""
+"""`feedback`: labels, cues, a step of learning, a comparison with the unlearned ranking, and outcomes."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 import numpy as np
@@ -8,17 +9,20 @@ from salience.delivery.backlog import Backlog
 from salience.delivery.model import RecallModels
 from salience.delivery.predictions import components
 from salience.engine import Engine
-from salience.learning import comparisons, labels, outcomes
-from salience.learning.labels import HARMFUL, USEFUL, Recall
+from salience.learning import comparisons, cues, labels, outcomes, steps
+from salience.learning.labels import Recall
 from salience.learning.outcomes import Outcome
 from salience.notes import sql
-from salience.notes.catalogue import NOTES
+from salience.notes.catalogue import CUES, HARMFUL, NOTES, USEFUL
 from salience.ranking.metrics import ndcg
 from salience.search.index import Index
+from salience.search.indexes import embed_for
+from salience.store.vectors import Packed
+from salience_protocol.common import Params
 from salience_protocol.errors import BadParams
+from salience_protocol.learning import LearnedCues, ListLearnedCuesParams, Unlearned, UnlearnParams
 from salience_protocol.recall import FeedbackParams, FeedbackResult
 from salience_protocol.reports import RecordComparisonParams
-from salience_protocol.values import format_time
 
 
 def feedback(engine: Engine, params: FeedbackParams) -> FeedbackResult:
@@ -26,39 +30,73 @@ def feedback(engine: Engine, params: FeedbackParams) -> FeedbackResult:
     agent_id = params.agent_id
     if both := sorted(set(params.useful) & set(params.harmful)):
         raise BadParams(f"harmful: {both[0]!r} is also in useful; name it once")
+    by_id = dict.fromkeys(params.useful, USEFUL) | dict.fromkeys(params.harmful, HARMFUL)
+    embedded = _embedded_cue(engine, params) if by_id else {}
     with engine.part(Backlog).writing() as db:
-        if (key := labels.key_of(db, agent_id, params.recall_id)) is None:
-            raise BadParams(f"recall_id: there is no recall {params.recall_id!r}; use the id that recall returned")
-        recall = labels.read(db, key)
-        by_id = dict.fromkeys(params.useful, USEFUL) | dict.fromkeys(params.harmful, HARMFUL)
+        recall = labels.named(db, agent_id, params.recall_id)
         keys = sql.keys_by_id(db, agent_id, by_id)
         given = {keys[id]: label for id, label in by_id.items() if id in keys}
         chunk_ids = labels.relabel_chunks(db, recall, by_id)
-        is_first = recall.lesson is None or recall.weak
-        if is_first or given != recall.labels:
-            _compare(engine, params, recall, given)
-            if recall.project:
-                found = _outcomes(engine, agent_id, recall, given)
-                outcomes.record(engine.store, agent_id, recall.project, found, params.now, recall.key)
-            recall.weak = False
-            labels.relabel(db, agent_id, recall, given, params.now)
-        if is_first:
-            learn(engine, agent_id, recall, params.now)
+        if recall.lesson is None or recall.weak or given != recall.labels:
+            _replace_labels(engine, params, recall, given, embedded)
     version = engine.part(RecallModels).get(agent_id).version
     unknown = [id for id in by_id if id not in keys and id not in chunk_ids]
     return FeedbackResult(version, recall.predictor_ndcg, recall.baseline_ndcg, unknown)
 
 
-def learn(engine: Engine, agent_id: str, recall: Recall, now: datetime) -> None:
-    """One step on a labelled recall, within a write."""
-    models = engine.part(RecallModels)
-    model = models.get(agent_id).copy()
-    recall.as_lesson().teach(model, is_new=True)
-    model.version, model.last_trained = model.version + 1, format_time(now)
-    models.put(agent_id, model)
+def list_learned_cues(engine: Engine, params: ListLearnedCuesParams) -> LearnedCues:
+    """List the moments that feedback has made cues of these memories, newest first."""
+    with engine.store.read() as db:
+        return LearnedCues(cues.of_notes(db, sql.keys_by_id(db, params.agent_id, params.ids).values()))
 
 
-def _compare(engine: Engine, params: FeedbackParams, recall: Recall, given: dict[int, int]) -> None:
+def unlearn(engine: Engine, params: UnlearnParams) -> Unlearned:
+    """Remove a memory's learned cues, by taking back the labels that it was given at those moments."""
+    with engine.part(Backlog).writing() as db:
+        if (note := sql.note_by_id(db, params.agent_id, params.id)) is None:
+            raise BadParams(f"id: there is no memory {params.id!r}; list_memories gives the ids")
+        learned = [cue.recall_id for cue in cues.of_notes(db, [note.key])]
+        if strays := [id for id in params.recall_ids or () if id not in learned]:
+            raise BadParams(f"recall_ids: {strays[0]!r} made no cue of this memory; list_learned_cues gives the ids")
+        for key in cues.recalls_behind(db, note.key, params.recall_ids):
+            if not labels.is_logged(db, key):  # The log may drop a recall as soon as it has no cue.
+                continue
+            recall = labels.read(db, key)
+            others = {other: label for other, label in recall.labels.items() if other != note.key}
+            if recall.weak:
+                labels.relabel(db, params.agent_id, recall, others, params.now)
+            else:
+                _replace_labels(engine, params, recall, others, {})
+    return Unlearned(len(set(learned if params.recall_ids is None else params.recall_ids)))
+
+
+def _embedded_cue(engine: Engine, params: FeedbackParams) -> dict[str, Packed]:
+    """Before the write: no rival should wait for the model."""
+    with engine.store.read() as db:
+        key = labels.key_of(db, params.agent_id, params.recall_id)
+        cue = None if key is None else labels.read(db, key).cue
+    model = engine.embedder.model() if cue else None
+    return {cue: embed_for(CUES, model, [cue])[0]} if cue and model else {}
+
+
+def _replace_labels(
+    engine: Engine, params: Params, recall: Recall, given: dict[int, int], embedded: Mapping[str, Packed]
+) -> None:
+    """With all that follows from them."""
+    agent_id, db = params.agent_id, engine.store.db
+    named_before_or_now = sorted(recall.labels | given)
+    has_taught = not recall.weak and recall.as_lesson().is_telling
+    _compare(engine, params, recall, given)
+    if recall.project:
+        found = _outcomes(engine, agent_id, recall, given)
+        outcomes.record(engine.store, agent_id, recall.project, found, params.now, recall.key)
+    recall.weak = False
+    labels.relabel(db, agent_id, recall, given, params.now)
+    cues.follow_labels(db, recall, named_before_or_now, embedded)
+    steps.learn(engine, agent_id, recall, params.now, has_taught=has_taught)
+
+
+def _compare(engine: Engine, params: Params, recall: Recall, given: dict[int, int]) -> None:
     comparisons.delete(engine.store, recall.comparison_id)
     recall.comparison_id = recall.predictor_ndcg = recall.baseline_ndcg = None
     if not (useful := {key: 1.0 for key, label in given.items() if label == USEFUL}):

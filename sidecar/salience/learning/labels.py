@@ -1,26 +1,31 @@
 """Logged recalls read back, and the labels that feedback puts on them, in SQL."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 
 import apsw
 import msgspec
 import numpy as np
 from msgspec import Struct
 
+from salience.delivery import tallies
 from salience.delivery.actions import searched_text
 from salience.delivery.delivery import Basis
+from salience.delivery.moment_cues import cue_of
 from salience.learning.lessons import Lesson
+from salience.notes.catalogue import USEFUL
 from salience.store.models import decoder
-from salience.store.rows import column, pairs, records
+from salience.store.rows import column, listed, pairs, records
 from salience.store.times import stamp
+from salience_protocol.errors import BadParams
 from salience_protocol.recall import Action
 
-USEFUL, HARMFUL = 1, -1
 _MOST_LESSONS = 5000
 _decode_basis = decoder(Basis)
 
 
-class Recall(Struct):
+class Recall(Struct, dict=True):
     """`labels` and `shown` go by a note's key."""
 
     key: int
@@ -28,7 +33,9 @@ class Recall(Struct):
     created_at: str
     project: str | None
     session_id: str | None
-    text: str  # The prompt, or the telling part of the action.
+    query: str | None
+    action: Action | None
+    tally: int | None
     lesson: int | None
     weak: bool
     comparison_id: str | None
@@ -37,6 +44,15 @@ class Recall(Struct):
     basis: Basis
     labels: dict[int, int]
     shown: list[int]
+
+    @property
+    def text(self) -> str:
+        """The prompt, or the telling part of the action."""
+        return searched_text(self.action) if self.action else self.query or ""
+
+    @cached_property
+    def cue(self) -> str | None:
+        return cue_of(self.query, self.action)
 
     def as_lesson(self) -> Lesson:
         keys = self.basis.keys
@@ -50,22 +66,32 @@ def key_of(db: apsw.Connection, agent_id: str, recall_id: str) -> int | None:
     return key
 
 
+def is_logged(db: apsw.Connection, key: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM recalls WHERE key = ?", (key,)).get)
+
+
 def read(db: apsw.Connection, key: int) -> Recall:
     its = {"key": key}
     (row,) = records(
         db,
-        """SELECT key, id, created_at, project, session_id, query, action, lesson, weak, comparison_id,
+        """SELECT key, id, created_at, project, session_id, query, action, tally, lesson, weak, comparison_id,
             predictor_ndcg, baseline_ndcg, ranking FROM recalls WHERE key = :key""",
         its,
     )
-    query, action = row.pop("query"), row.pop("action")
+    action = row.pop("action")
     return Recall(
-        text=searched_text(msgspec.json.decode(action, type=Action)) if action else query or "",
+        action=action and msgspec.json.decode(action, type=Action),
         basis=_decode_basis(row.pop("ranking")),
         labels=pairs(db, "SELECT memory, label FROM labels WHERE recall = :key", its),
         shown=column(db, "SELECT memory FROM recall_memories WHERE recall = :key AND reason IS NULL", its),
         **row,
     )
+
+
+def named(db: apsw.Connection, agent_id: str, recall_id: str) -> Recall:
+    if (key := key_of(db, agent_id, recall_id)) is None:
+        raise BadParams(f"recall_id: there is no recall {recall_id!r}; use the id that recall returned")
+    return read(db, key)
 
 
 def last_lesson(db: apsw.Connection, agent_id: str) -> int:
@@ -83,7 +109,7 @@ def lessons(db: apsw.Connection, agent_id: str, limit: int, after: int = 0) -> l
 
 
 def relabel(db: apsw.Connection, agent_id: str, recall: Recall, labels: dict[int, int], now: datetime) -> None:
-    """Replace a recall's labels, and store the rest of `recall`. Access counts follow."""
+    """Replace a recall's labels, and store the rest of `recall`. Access counts and usage follow."""
     removed = {key: label for key, label in recall.labels.items() if labels.get(key) != label}
     added = {key: label for key, label in labels.items() if recall.labels.get(key) != label}
     db.executemany("DELETE FROM labels WHERE recall = ? AND memory = ?", [(recall.key, key) for key in removed])
@@ -93,6 +119,8 @@ def relabel(db: apsw.Connection, agent_id: str, recall: Recall, labels: dict[int
     )
     _count_accesses(db, removed, -1)
     _count_accesses(db, added, +1)
+    tallies.count_labels_of_notes(db, recall.tally, removed, -1)
+    tallies.count_labels_of_notes(db, recall.tally, added, +1)
 
     recall.labels, recall.lesson = labels, last_lesson(db, agent_id) + 1
     db.execute(
@@ -100,12 +128,30 @@ def relabel(db: apsw.Connection, agent_id: str, recall: Recall, labels: dict[int
         WHERE key = ?""",
         (recall.lesson, recall.weak, recall.comparison_id, recall.predictor_ndcg, recall.baseline_ndcg, recall.key),
     )
-    db.execute("DELETE FROM recalls WHERE agent_id = ? AND lesson <= ?", (agent_id, recall.lesson - _MOST_LESSONS))
+    db.execute(
+        """DELETE FROM recalls WHERE agent_id = ? AND lesson <= ?
+        AND NOT EXISTS (SELECT 1 FROM cues WHERE recall = recalls.key)""",
+        (agent_id, recall.lesson - _MOST_LESSONS),
+    )
+
+
+def withdraw(db: apsw.Connection, agent_id: str, recall_ids: Iterable[str]) -> None:
+    """Before these recalls are erased: their labels are no accesses and no experience any more."""
+    sql = "SELECT key FROM recalls WHERE id IN (SELECT value FROM json_each(:ids)) AND +agent_id = :agent"
+    for key in column(db, sql, {"ids": listed(recall_ids), "agent": agent_id}):
+        removed = pairs(db, "DELETE FROM labels WHERE recall = :key RETURNING memory, label", {"key": key})
+        _count_accesses(db, removed, -1)
+        db.execute(
+            "UPDATE erased_lessons SET erased = erased + 1 WHERE (SELECT lesson FROM recalls WHERE key = ?)", (key,)
+        )
 
 
 def relabel_chunks(db: apsw.Connection, recall: Recall, by_id: dict[str, int]) -> list[str]:
     """Returns the ids of the chunks that the recall judged, which alone can be labelled."""
-    ids = column(db, "SELECT id FROM recall_chunks WHERE recall = :key", {"key": recall.key})
+    old = pairs(db, "SELECT id, label FROM recall_chunks WHERE recall = :key", {"key": recall.key})
+    ids = list(old)
+    tallies.count_labels(db, recall.tally, list(filter(None, old.values())), -1)
+    tallies.count_labels(db, recall.tally, [by_id[id] for id in ids if id in by_id], +1)
     sql = "UPDATE recall_chunks SET label = ? WHERE recall = ? AND id = ?"
     db.executemany(sql, [(by_id.get(id), recall.key, id) for id in ids])
     return ids

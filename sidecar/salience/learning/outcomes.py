@@ -12,7 +12,7 @@ from salience.delivery.predictions import COMPONENTS, load_weights
 from salience.engine import Engine
 from salience.notes.sql import note_by_id
 from salience.store.connection import Store
-from salience.store.rows import insert_row
+from salience.store.rows import column, insert_row
 from salience.store.times import on_the_wire, stamp
 from salience_protocol.anticipation import LearningStats, ProjectParams, RecordOutcomeParams
 from salience_protocol.common import Created
@@ -57,8 +57,9 @@ def record(
     """Within a write. They replace the earlier outcomes of the same `recall`. Returns their ids."""
     db, scope = store.db, {"agent": agent_id, "project": project}
     state, ids = load_weights(db, agent_id, project), []
-    db.execute("DELETE FROM prediction_outcomes WHERE recall = ?", (recall,))
-    state.outcome_count -= db.changes()
+    sql = "DELETE FROM prediction_outcomes WHERE recall = :recall RETURNING memory"
+    replaced = column(db, sql, {"recall": recall})
+    state.outcome_count -= len(replaced)
     for outcome in outcomes:
         ids.append(store.new_id(now))
         temporal, causal, frequency = outcome.scores
@@ -78,7 +79,9 @@ def record(
             created_at=stamp(now),
         )
         state.outcome_count += 1
-        if state.outcome_count >= _FIRST_STEP_AT and any(score is not None for score in outcome.scores):
+        has_scores = any(score is not None for score in outcome.scores)
+        # The outcomes that these replace have taken the recall's steps already.
+        if state.outcome_count >= _FIRST_STEP_AT and has_scores and not replaced:
             merits = _merits(db, scope)
             state.weights = bounded(state.weights + _RATE * (merits - merits.mean()))
             state.last_updated = stamp(now)
@@ -120,13 +123,23 @@ def record_outcome(engine: Engine, params: RecordOutcomeParams) -> Created:
         return Created(record(engine.store, params.agent_id, params.project, [outcome], params.now)[0])
 
 
+def _summary(db: apsw.Connection, scope: dict[str, str], weights: Floats) -> str:
+    """A weight also rises because the others fall. Only a score that was higher among the hits has earned a lead."""
+    has_merit = _merits(db, scope) > 0
+    if not has_merit.any():
+        return "No signal tells the memories that were needed from the rest yet."
+    best = int(np.where(has_merit, weights, 0).argmax())
+    name, weight = COMPONENTS[best], weights[best]
+    standing = "leads" if weight == weights.max() else "tells the most"
+    return f"The {name} signal {standing}, at {weight:.0%}: here, {_MEANINGS[name]}."
+
+
 def get_learning_stats(engine: Engine, params: ProjectParams) -> LearningStats:
     """Tell which signal best predicts the memories that this project needs."""
     state = load_weights(engine.store.db, params.agent_id, params.project)
     active = state.outcome_count >= _FIRST_STEP_AT
     if active:
-        leader = COMPONENTS[state.weights.argmax()]
-        summary = f"The {leader} signal leads, at {state.weights.max():.0%}: here, {_MEANINGS[leader]}."
+        summary = _summary(engine.store.db, {"agent": params.agent_id, "project": params.project}, state.weights)
     else:
         summary = (
             f"Still on the default weights: {state.outcome_count} of the {_FIRST_STEP_AT} outcomes "

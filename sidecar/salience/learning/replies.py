@@ -6,8 +6,7 @@ from itertools import pairwise
 from salience.delivery import focus
 from salience.delivery.backlog import Backlog
 from salience.engine import Engine
-from salience.learning import labels
-from salience.learning.feedback import learn
+from salience.learning import labels, steps
 from salience.notes.sql import notes_by_key
 from salience.search.query import QUERY_END_BYTES
 from salience.text.markup import without_blocks
@@ -48,7 +47,7 @@ def observe_output(engine: Engine, params: ObserveOutputParams) -> ObserveOutput
             if (recall.lesson is None or recall.weak) and not recall.labels.keys() >= set(keys):
                 recall.weak = True
                 labels.relabel(db, agent_id, recall, recall.labels | dict.fromkeys(keys, 1), params.now)
-                learn(engine, agent_id, recall, params.now)
+                steps.learn(engine, agent_id, recall, params.now, has_taught=False)
         if model and vector is not None:
             focus.move(db, agent_id, params.session_id, model.identity, vector, params.now)
     return ObserveOutputResult([rows[key].id for keys in used.values() for key in keys])

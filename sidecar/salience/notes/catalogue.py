@@ -9,6 +9,7 @@ from salience.arrays import Ints, Mask
 from salience.search.index import NO_NAME, Corpus, Index
 
 SUPERSEDED, SIMULATED = 0x01, 0x20
+WRITTEN, USEFUL, HARMFUL = 0, 1, -1
 NO_PLACE = -1
 
 NOTES = Corpus(
@@ -56,11 +57,19 @@ CUES = Corpus(
     vector_table="cue_embeddings",
     keys_sql="SELECT c.key FROM cues AS c JOIN memories AS m ON m.key = memory WHERE +agent_id = :agent",
     rows_sql="""
-        SELECT c.key, c.term_count, memory FROM cues AS c JOIN memories AS m ON m.key = memory
+        SELECT c.key, c.term_count, memory, coalesce(label, 0), place, coalesce(recall, 0),
+            coalesce((SELECT cue_fingerprint FROM recalls WHERE key = recall), 0)
+        FROM cues AS c JOIN memories AS m ON m.key = memory
         WHERE c.key IN (SELECT value FROM json_each(:keys)) AND +agent_id = :agent ORDER BY c.key
     """,
     texts_sql="SELECT key, text FROM cues WHERE key IN (SELECT value FROM json_each(:keys))",
-    columns={"note": np.int64},
+    columns={
+        "note": np.int64,
+        "label": np.int8,  # `WRITTEN`, `USEFUL` or `HARMFUL`. The rest is of learned cues.
+        "rank": np.int32,  # The note's at that moment, or `NO_PLACE`.
+        "recall": np.int64,
+        "fingerprint": np.int64,
+    },
 )
 
 

@@ -1,4 +1,4 @@
-"""A note's cues, in SQL."""
+"""The cues that were written for a note, in SQL. Those with a label were learned, and are left alone here."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ def replace_all(db: apsw.Connection, cues_by_note: Mapping[int, Sequence[str]], 
     """A cue that stays keeps its vectors. One that is not in `embedded` gets them later."""
     new_terms = []
     for note, cues in cues_by_note.items():
-        old = pairs(db, "SELECT text, key FROM cues WHERE memory = :note", {"note": note})
+        old = pairs(db, "SELECT text, key FROM cues WHERE memory = :note AND label IS NULL", {"note": note})
         for place, text in enumerate(dict.fromkeys(cues)):
             if text in old:
                 db.execute("UPDATE cues SET place = ? WHERE key = ?", (place, old.pop(text)))
@@ -32,7 +32,8 @@ def replace_all(db: apsw.Connection, cues_by_note: Mapping[int, Sequence[str]], 
 
 def of_notes(db: apsw.Connection, keys: Iterable[int]) -> dict[int, list[str]]:
     found = defaultdict(list)
-    sql = "SELECT memory, text FROM cues WHERE memory IN (SELECT value FROM json_each(?)) ORDER BY memory, place"
+    sql = """SELECT memory, text FROM cues WHERE memory IN (SELECT value FROM json_each(?)) AND label IS NULL
+        ORDER BY memory, place"""
     for note, text in db.execute(sql, (listed(keys),)):
         found[note].append(text)
     return found

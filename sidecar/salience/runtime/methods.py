@@ -13,11 +13,12 @@ from msgspec import Struct
 
 from salience.delivery import handlers as delivery
 from salience.delivery import listing
+from salience.delivery.sessions import list_sessions
 from salience.documents import search, sources
 from salience.engine import Engine
 from salience.importers import following, sharing
 from salience.importers import handlers as importers
-from salience.learning import comparisons, feedback, outcomes, replies, simulation
+from salience.learning import usage, explaining, comparisons, feedback, marks, outcomes, progress, replies, simulation
 from salience.notes import handlers as notes
 from salience.projects.naming import Projects
 from salience.rpc.jobs import Job
@@ -78,6 +79,7 @@ _TABLE = [
     Method(comparisons.list_comparisons, reads_only=True, page=True),
     Method(comparisons.comparisons_by_project, reads_only=True, page=True),
     Method(comparisons.comparisons_by_entity, reads_only=True, page=True),
+    Method(progress.learning_report, reads_only=True, page=True),
     Method(training_runs.record_training_run),
     Method(training_runs.list_training_runs, reads_only=True, page=True),
     Method(notes.remember, tool=tools.REMEMBER, page=True),
@@ -89,17 +91,25 @@ _TABLE = [
     Method(notes.embed, reads_only=True),
     Method(notes.embed_missing, long_job=True),
     Method(delivery.recall, tool=tools.RECALL, page=True),
+    Method(delivery.preview_recall, reads_only=True, page=True),
     Method(delivery.start_session),
     Method(listing.list_recalls, reads_only=True, page=True),
+    Method(list_sessions, reads_only=True, page=True),
     Method(delivery.reset_session),
     Method(delivery.update_predictions, tool=tools.UPDATE_PREDICTIONS),
     Method(feedback.feedback, tool=tools.FEEDBACK, page=True),
+    Method(marks.mark, page=True),
+    Method(feedback.list_learned_cues, reads_only=True, page=True),
+    Method(feedback.unlearn, page=True),
+    Method(explaining.explain_recall, reads_only=True, page=True),
+    Method(usage.usage, reads_only=True, page=True),
     Method(replies.observe_output),
     Method(outcomes.record_outcome),
     Method(outcomes.get_learning_stats, reads_only=True, tool=tools.GET_LEARNING_STATS, page=True),
     Method(simulation.simulate),
     Method(sources.add_source, long_job=True, page=True),
     Method(sources.list_sources, reads_only=True, page=True),
+    Method(sources.list_source_files, reads_only=True, page=True),
     Method(sources.set_source, page=True),
     Method(sources.remove_source, page=True),
     Method(sources.reindex, long_job=True, page=True),

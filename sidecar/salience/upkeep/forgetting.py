@@ -3,6 +3,7 @@
 from salience.delivery import log
 from salience.delivery.backlog import Backlog
 from salience.engine import Engine
+from salience.learning import labels
 from salience.notes import sql
 from salience_protocol.memories import ForgetParams, ForgetResult
 
@@ -12,6 +13,7 @@ def forget(engine: Engine, params: ForgetParams) -> ForgetResult:
     with engine.part(Backlog).writing() as db:
         keys = sql.keys_by_id(db, params.agent_id, params.ids).values()
         sql.delete(db, keys)
+        labels.withdraw(db, params.agent_id, params.ids)
         forgotten = len(keys) + log.erase(db, params.agent_id, params.ids)
     if forgotten:
         engine.store.empty_log()

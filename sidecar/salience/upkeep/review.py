@@ -163,7 +163,9 @@ def _without_cues(store: _Store) -> Iterator[ReviewItem]:
     advice = "Give it three to five cues: short examples of the moments at which it should come up."
     for (key,) in store.db.execute(
         """SELECT key FROM memories AS m WHERE key IN (SELECT value FROM json_each(?))
-        AND coalesce(paths, commands, failure) IS NULL AND NOT EXISTS (SELECT 1 FROM cues WHERE memory = m.key)
+        AND coalesce(paths, commands, failure) IS NULL AND NOT EXISTS (
+            SELECT 1 FROM cues WHERE memory = m.key AND label IS NULL
+        )
         ORDER BY access_count DESC, key DESC""",
         (listed(store.notes),),
     ):

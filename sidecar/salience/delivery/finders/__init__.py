@@ -41,6 +41,7 @@ FINDERS = [
     Finder("cues", cues.by_keywords, at=_WITH_A_TEXT),
     Finder("meaning", text.by_meaning, at=_WITH_A_TEXT),
     Finder("cues", cues.by_meaning, at=_WITH_A_TEXT),
+    Finder("cues", cues.of_this_moment, at=_WITH_A_TEXT),
     Finder(TRAVERSAL, context.of_named_entities, at={"prompt"}),
     Finder("date", context.of_named_period, at={"prompt"}),
     Finder("session", context.beside_hits, at={"prompt"}),

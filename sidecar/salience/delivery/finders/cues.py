@@ -12,3 +12,9 @@ def by_keywords(search: Search) -> Ints:
 
 def by_meaning(search: Search) -> Ints:
     return search.cues.notes_by_meaning(search.visible, _BY_MEANING) if search.cues else NO_PLACES
+
+
+def of_this_moment(search: Search) -> Ints:
+    """The notes that feedback named at this very moment."""
+    notes = search.cues.owners[search.same_moments] if search.cues else NO_PLACES
+    return notes[search.visible[notes]]

@@ -1,13 +1,16 @@
 """Whether to speak at all. Each note is judged by its own log odds of being needed, so several can pass together."""
 
 import numpy as np
+from msgspec import Struct
 
 from salience.arrays import Floats, Mask, sigmoid
+from salience.delivery import precedents
 from salience.delivery.candidates import Candidates
-from salience.delivery.evidence import Evidence
-from salience.delivery.gate.features import measure
+from salience.delivery.evidence import Evidence, View
+from salience.delivery.gate.features import measure, without_rivals
 from salience.delivery.model import belief
 from salience.delivery.ranking import Ranking
+from salience.delivery.reasons import Reason
 from salience.embedding.calibration import Gate
 from salience.ranking.learner import Model
 from salience.text.terms import is_small_talk
@@ -24,44 +27,78 @@ _MOST_PRECEDENTS = 4
 _HARM_OVER_USE = 2
 
 
-def judge(candidates: Candidates, ranking: Ranking, model: Model, threshold: float) -> tuple[Mask, Floats | None]:
-    """Which pass, and the confidence in each where that was asked."""
+class Judgement(Struct, frozen=True):
+    """Each has an entry a candidate."""
+
+    refusals: list[Reason | None]  # None for one that passes.
+    confidence: Floats | None = None  # Where it was asked.
+
+
+def judge(candidates: Candidates, ranking: Ranking, model: Model, threshold: float) -> Judgement:
     search = candidates.search
     if not search.moment.is_gated:
-        return np.ones(len(candidates), bool), None
+        return Judgement([None] * len(candidates))
     if not search.readings:
-        return ranking.scores > 0, None
-    confidence = sigmoid(np.minimum(_odds(candidates), _SUREST) + _precedent(candidates, model))
-    return confidence >= threshold, confidence
+        return Judgement([None if score > 0 else "not_expected" for score in ranking.scores])
+    has_misled, precedent = precedents.has_misled(candidates), _precedent(candidates, model)
+    odds = np.minimum(_odds(candidates), _SUREST) + precedent
+    odds = np.where(precedents.was_useful(candidates), np.maximum(odds, _SUREST), odds)
+    confidence = sigmoid(np.where(has_misled, _HOPELESS, odds))
+    passes = confidence >= threshold
+
+    # Most moments bring nothing, and are spared this second look.
+    is_outranked = _has_a_stronger_rival(candidates, passes)
+    if is_outranked.any():
+        is_outranked &= sigmoid(_odds(candidates, alone=True) + precedent) >= threshold
+    too_weak: Reason = "small_talk" if is_small_talk(search.whole.terms) else "gate"
+
+    def refusal(row: int) -> Reason:
+        return "misled" if has_misled[row] else "outranked" if is_outranked[row] else too_weak
+
+    return Judgement([None if passes[row] else refusal(row) for row in range(len(candidates))], confidence)
+
+
+def _has_a_stronger_rival(candidates: Candidates, passes: Mask) -> Mask:
+    """Of those that fail. The rival passes."""
+    if not passes.any():
+        return np.zeros(len(candidates), bool)
+    closeness = np.max([evidence.with_cues.closeness for evidence in candidates.evidence], axis=0)
+    is_behind: Mask = closeness < closeness[passes].max()
+    return is_behind & ~passes
 
 
 def is_sure(candidates: Candidates) -> Mask:
-    """A prompt's every term is in the note's text, or in one cue. A lone word must pick out only a few."""
+    """A prompt's every term is in the note's text, or in one written cue. A lone word must pick out only a few."""
     evidence = candidates.evidence[0]
     holds_all = evidence.with_cues.holds_all > 0
     is_telling = len(evidence.rarity) > 1 or np.count_nonzero(holds_all) <= _MOST_NOTES_A_WORD_PICKS
     return holds_all & (is_telling and candidates.search.moment.kind == "prompt")
 
 
-def _odds(candidates: Candidates) -> Floats:
+def _odds(candidates: Candidates, *, alone: bool = False) -> Floats:
+    """With `alone`, as if each had no rival."""
     if is_small_talk(candidates.search.whole.terms):
         return np.full(len(candidates), _HOPELESS)
     whole, *parts = candidates.evidence
-    odds = _of_reading(candidates, whole)
+    odds = _of_reading(candidates, whole, alone)
     for part in parts:
         if not is_small_talk(part.own.reading.terms):
-            odds = np.maximum(odds, _of_reading(candidates, part) - _PART_PENALTY)
+            odds = np.maximum(odds, _of_reading(candidates, part, alone) - _PART_PENALTY)
     return np.where(is_sure(candidates), np.maximum(odds, _HOLDS_EVERY_TERM), odds)
 
 
-def _of_reading(candidates: Candidates, evidence: Evidence) -> Floats:
+def _of_reading(candidates: Candidates, evidence: Evidence, alone: bool) -> Floats:
     search = candidates.search
+
+    def features(gate: Gate, view: View) -> dict[str, Floats]:
+        measured = measure(gate, search.moment, evidence, view)
+        return without_rivals(measured, evidence, view) if alone else measured
 
     def by(gate: Gate) -> Floats:
         """The better of two views, so that cues never hide a note from its own words."""
         views = [evidence.with_cues, evidence.by_text] if evidence.cues else [evidence.by_text]
         logistic = search.spec.calibration.gates[gate]
-        best: Floats = np.max([logistic.odds(measure(gate, search.moment, evidence, view)) for view in views], axis=0)
+        best: Floats = np.max([logistic.odds(features(gate, view)) for view in views], axis=0)
         return best
 
     if search.index.vectors is None:
@@ -78,5 +115,5 @@ def _precedent(candidates: Candidates, model: Model) -> Floats:
         return candidates.zeros()
     labels = search.experience.useful - _HARM_OVER_USE * search.experience.harmful
     # Squared, so that a note that is often useful cannot add up to a precedent for every moment.
-    precedents = candidates.tally(labels * search.likeness**2)
-    return _PRECEDENT * belief(model.care) * np.clip(precedents, -_MOST_PRECEDENTS, _MOST_PRECEDENTS)
+    tally = candidates.tally(labels * search.likeness**2)
+    return _PRECEDENT * belief(model.care) * np.clip(tally, -_MOST_PRECEDENTS, _MOST_PRECEDENTS)

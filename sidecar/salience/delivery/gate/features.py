@@ -108,6 +108,15 @@ def measure(gate: Gate, moment: Moment, evidence: Evidence, view: View) -> dict[
     return {feature.__name__: feature(moment, evidence, view) for feature in GATES[gate]}
 
 
+def without_rivals(features: dict[str, Floats], evidence: Evidence, view: View) -> dict[str, Floats]:
+    """As they would be for each note if no other were close."""
+    alone = {
+        "lead": view.closeness - evidence.own.reading.spec.cosines.chance_closeness,
+        "is_closest": np.ones(len(evidence.places)),
+    }
+    return {name: alone.get(name, values) for name, values in features.items()}
+
+
 def _common(values: Floats, least: float) -> Floats:
     """Along the candidates, keeping that axis."""
     if values.shape[-1] < _COMMON_AT:

@@ -23,10 +23,10 @@ def word_match(candidates: Candidates) -> Floats:
 
 
 def cued(candidates: Candidates) -> Floats:
-    """How much closer its cues bring it."""
-    if candidates.search.cues is None:
+    """How much closer its written cues bring it."""
+    if candidates.search.cues is None or not candidates.search.cues.written.any():
         return candidates.zeros()
-    lifts = [evidence.with_cues.closeness - evidence.by_text.closeness for evidence in candidates.evidence]
+    lifts = [evidence.with_cues.closeness - evidence.by_text.closeness for evidence in candidates.unlearned_evidence]
     lift: Floats = np.max(lifts, axis=0) / candidates.search.spec.cosines.least_spread
     return lift
 

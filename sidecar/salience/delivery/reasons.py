@@ -1,0 +1,51 @@
+"""Why an item was left out: each reason's name on the wire, and its plain words."""
+
+from typing import Literal
+
+Reason = Literal[
+    "gate",
+    "outranked",
+    "misled",
+    "small_talk",
+    "not_expected",
+    "limit",
+    "cooldown",
+    "budget",
+    # The rest are given only for a note that was asked about.
+    "unrelated",
+    "copy",
+    "other_files",
+    "other_failure",
+    "scope",
+    "superseded",
+    "simulated",
+    "unknown",
+    # And these only after the event.
+    "written_later",
+    "comes_now",
+]
+
+_PLAIN_WORDS: dict[Reason, str] = {
+    "gate": "It does not match this moment well enough.",
+    "outranked": "It would have come by itself, but another note matches the same words better.",
+    "misled": "Feedback called it misleading at a moment like this one.",
+    "small_talk": "This moment names nothing to look for.",
+    "not_expected": "There was no prompt to match, and it is neither pinned nor among the likeliest to be needed.",
+    "limit": "Notes that ranked higher filled the limit.",
+    "cooldown": "This session was given it a short while ago.",
+    "budget": "The token budget had no room for it.",
+    "unrelated": "No search came upon it: other notes are closer to this moment, in words and in meaning.",
+    "copy": "Another note has the same text, and stood in for it.",
+    "other_files": "It is a rule for other files.",
+    "other_failure": "It is a fix, which comes only when its command fails in the same way in a later session.",
+    "scope": "It belongs to another project.",
+    "superseded": "A later note has replaced it.",
+    "simulated": "It is a simulated note, and those were not asked for.",
+    "unknown": "There is no note with this id.",
+    "written_later": "It was written after this moment.",
+    "comes_now": "It was not among the closest notes then. It matches this moment now.",
+}
+
+
+def in_plain_words(reason: Reason | None) -> str:
+    return "It was injected." if reason is None else _PLAIN_WORDS[reason]

@@ -1,0 +1,100 @@
+"""Learned cues, in SQL. They follow from the labels: a note's are the newest moments at which feedback named it."""
+
+from collections.abc import Iterable, Mapping
+
+import apsw
+from msgspec.structs import replace
+
+from salience.learning import labels
+from salience.learning.labels import Recall
+from salience.notes.catalogue import CUES, NO_PLACE
+from salience.notes.sql import fingerprint
+from salience.store import vectors
+from salience.store.rows import column, insert_row, listed, pairs, select
+from salience.store.times import on_the_wire
+from salience.store.vectors import Packed
+from salience.text.terms import indexed_terms
+from salience_protocol.learning import LearnedCue
+
+MOST_OF_EACH_LABEL = 12  # For one note.
+
+
+def follow_labels(db: apsw.Connection, recall: Recall, notes: Iterable[int], embedded: Mapping[str, Packed]) -> None:
+    """After this recall's labels have changed for these notes. A cue that is not in `embedded` gets vectors later."""
+    if recall.cue is None:
+        return
+    db.execute("UPDATE recalls SET cue_fingerprint = ? WHERE key = ?", (fingerprint(recall.cue), recall.key))
+    new_cues = []
+    for note in notes:
+        wanted = _wanted(db, note)
+        sql = "SELECT key, recall, label FROM cues WHERE memory = ? AND label IS NOT NULL"
+        for key, source, label in list(db.execute(sql, (note,))):
+            if wanted.get(source) == label:
+                del wanted[source]
+            else:
+                db.execute("DELETE FROM cues WHERE key = ?", (key,))
+        for source, label in wanted.items():
+            moment = recall if source == recall.key else labels.read(db, source)
+            new_cues.append(_insert(db, note, moment, label, embedded))
+    db.executemany("INSERT INTO cue_terms (rowid, terms) VALUES (?, ?)", new_cues)
+
+
+def _wanted(db: apsw.Connection, note: int) -> dict[int, int]:
+    """The label, by recall. Where a moment came several times, the label on the last one stands."""
+    return pairs(
+        db,
+        """SELECT recall, label FROM (
+            SELECT recall, label, row_number() OVER (PARTITION BY label ORDER BY recall DESC) AS age FROM (
+                SELECT max(recall) AS recall, label FROM labels CROSS JOIN recalls ON key = recall
+                WHERE memory = :note AND cue_fingerprint IS NOT NULL AND NOT weak GROUP BY cue_fingerprint
+            )
+        ) WHERE age <= :most ORDER BY recall""",
+        {"note": note, "most": MOST_OF_EACH_LABEL},
+    )
+
+
+def _insert(
+    db: apsw.Connection, note: int, recall: Recall, label: int, embedded: Mapping[str, Packed]
+) -> tuple[int, str]:
+    """Returns the cue's key and terms."""
+    assert recall.cue
+    terms, ranked = indexed_terms(recall.cue), recall.basis.keys
+    key = insert_row(
+        db,
+        "cues",
+        memory=note,
+        place=ranked.index(note) if note in ranked else NO_PLACE,
+        term_count=len(terms),
+        text=recall.cue,
+        recall=recall.key,
+        label=label,
+    )
+    if recall.cue in embedded:
+        vectors.save(db, CUES.vector_table, key, embedded[recall.cue])
+    return key, " ".join(terms)
+
+
+def of_notes(db: apsw.Connection, keys: Iterable[int]) -> list[LearnedCue]:
+    """The newest first."""
+    found = select(
+        db,
+        LearnedCue,
+        """SELECT m.id, c.text, iif(label > 0, 'useful', 'harmful') AS label, r.id AS recall_id, r.created_at
+        FROM cues AS c JOIN memories AS m ON m.key = memory JOIN recalls AS r ON r.key = recall
+        WHERE memory IN (SELECT value FROM json_each(:keys)) ORDER BY recall DESC, memory""",
+        {"keys": listed(keys)},
+    )
+    return [replace(cue, created_at=str(on_the_wire(cue.created_at))) for cue in found]
+
+
+def recalls_behind(db: apsw.Connection, note: int, recall_ids: list[str] | None) -> list[int]:
+    """Every recall that has a label for this note, or only those of the same moments as these."""
+    return column(
+        db,
+        """SELECT recall FROM labels CROSS JOIN recalls ON key = recall WHERE memory = :note AND (
+            :ids IS NULL OR cue_fingerprint IN (
+                SELECT cue_fingerprint FROM recalls WHERE id IN (SELECT value FROM json_each(:ids))
+            )
+        ) ORDER BY recall""",
+        {"note": note, "ids": None if recall_ids is None else listed(recall_ids)},
+    )

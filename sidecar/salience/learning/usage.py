@@ -1,0 +1,76 @@
+"""`usage`: what was injected, used and held, and at what cost."""
+
+import math
+from typing import Any
+
+import apsw
+
+from salience.delivery.backlog import Backlog
+from salience.delivery.block import BYTES_AROUND_A_NOTE, BYTES_AROUND_NOTES
+from salience.engine import Engine
+from salience.projects.naming import Projects
+from salience.store.rows import listed, pairs, records, select
+from salience.store.times import on_the_wire, stamp
+from salience_protocol.learning import DayUsage, MemoryUsage, ProjectUsage, Usage, UsageParams
+
+_COUNTS = """count(DISTINCT nullif(session_id, '')) AS sessions, coalesce(sum(moments), 0) AS moments,
+    coalesce(sum(injections), 0) AS injections, coalesce(sum(tokens), 0) AS tokens, coalesce(sum(used), 0) AS used,
+    coalesce(sum(harmful), 0) AS harmful, coalesce(sum(holds), 0) AS holds"""
+_TALLIES = "FROM tallies WHERE agent_id = :agent AND last_at >= :since AND (:project IS NULL OR project = :project)"
+
+
+def usage(engine: Engine, params: UsageParams) -> Usage:
+    """Count what was injected, used and held, and its cost in tokens. The counts outlive the log."""
+    engine.part(Backlog).flush()
+    in_sight = engine.part(Projects).in_sight(params.project)
+    scope = {
+        "agent": params.agent_id,
+        "project": params.project,
+        "in_sight": None if in_sight is None else listed(in_sight),
+        "since": stamp(params.since) if params.since else "",
+        "limit": -1 if params.limit is None else params.limit,
+    }
+    by_day = f"SELECT substr(minute, 1, 10) AS day, {_COUNTS} {_TALLIES} GROUP BY day ORDER BY day"
+    by_project = f"SELECT project, {_COUNTS} {_TALLIES} GROUP BY project ORDER BY moments DESC, project"
+    with engine.store.read() as db:
+        (totals,) = records(db, f"SELECT {_COUNTS} {_TALLIES}", scope)
+        projects = select(db, ProjectUsage, by_project, scope)
+        return Usage(
+            **totals,
+            all_notes_tokens=_all_notes_tokens(db, params.agent_id, projects),
+            memories=_by_note(db, scope),
+            days=select(db, DayUsage, by_day, scope),
+            projects=projects,
+        )
+
+
+def _by_note(db: apsw.Connection, scope: dict[str, Any]) -> list[MemoryUsage]:
+    rows = db.execute(
+        f"""SELECT id, coalesce(injected, 0), coalesce(used, 0), coalesce(harmful, 0), last_injected
+        FROM memories LEFT JOIN (
+            SELECT memory, sum(injected) AS injected, sum(used) AS used, sum(harmful) AS harmful,
+                max(last_injected) AS last_injected
+            FROM memory_tallies WHERE +tally IN (SELECT key {_TALLIES}) GROUP BY memory
+        ) ON memory = key
+        WHERE agent_id = :agent
+        AND (:in_sight IS NULL OR project IS NULL OR project IN (SELECT value FROM json_each(:in_sight)))
+        ORDER BY 2 DESC, 3 DESC, key LIMIT :limit""",
+        scope,
+    )
+    return [MemoryUsage(id, injected, used, harmful, on_the_wire(at)) for id, injected, used, harmful, at in rows]
+
+
+def _all_notes_tokens(db: apsw.Connection, agent_id: str, projects: list[ProjectUsage]) -> int:
+    """By the lengths of the texts: to write the block of a large store would take seconds."""
+    bytes_by_project = pairs(
+        db,
+        """SELECT coalesce(project, ''), sum(:markup + octet_length(id) + octet_length(concat_ws(': ', context, text)))
+        FROM memories WHERE agent_id = :agent AND flags = 0 GROUP BY project""",
+        {"agent": agent_id, "markup": BYTES_AROUND_A_NOTE},
+    )
+
+    def block_tokens(project: str) -> int:
+        notes_bytes: int = sum(bytes_by_project.get(name, 0) for name in {project, ""})
+        return math.ceil((notes_bytes + BYTES_AROUND_NOTES) / 4) if notes_bytes else 0
+
+    return sum(each.sessions * block_tokens(each.project) for each in projects)
