@@ -53,6 +53,21 @@ class SourceParams(Params, kw_only=True):
     name: Id
 
 
+class ListSourceFilesParams(SourceParams, kw_only=True):
+    limit: Limit = 50
+    offset: Count = 0
+
+
+class SourceFile(Struct):
+    path: str
+    chunks: int
+
+
+class SourceFiles(Struct):
+    total: int
+    items: list[SourceFile]
+
+
 class SetSourceParams(SourceParams, kw_only=True):
     enabled: bool
 

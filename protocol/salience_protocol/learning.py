@@ -12,6 +12,7 @@ class UsageParams(Params, kw_only=True):
     project: Annotated[Name | None, about("The moments of this project, and the memories that it sees.")] = None
     since: Instant | None = None
     limit: Annotated[Limit | None, about("At most this many `memories`. Without it, all.")] = None
+    ids: Annotated[Items[Name] | None, about("Only these `memories`.")] = None
 
 
 class Counts(Struct, kw_only=True):

@@ -117,6 +117,7 @@ class ListMemoriesParams(Params, kw_only=True):
     ids: Items[Name] | None = None
     project: Name | None = None
     containing: Annotated[Name, about("Only memories that hold this text, in any case.")] = ""
+    words: Annotated[Name, about("Only those with each of these words in their text, cues, paths or commands.")] = ""
     limit: Limit = 50
     offset: Count = 0
 

@@ -143,6 +143,7 @@ class LoggedRecall(Struct):
     action: Action | None = None
     hold: bool = False
     chunks: list[ShownChunk] = []
+    injected: Annotated[int, about("Memories and chunks that it showed, those since forgotten included.")] = 0
 
 
 class LoggedRecalls(Struct):
@@ -152,7 +153,7 @@ class LoggedRecalls(Struct):
 
 class LoggedSession(Struct):
     session_id: Annotated[str, about('"" gathers the recalls that had none.')]
-    project: str | None
+    project: Annotated[str | None, about("Null if it had none, or several.")]
     first_query: str | None
     last_at: str
     moments: Annotated[int, about("Its recalls in the log.")]

@@ -1,9 +1,13 @@
 """Comparisons of the learned ranking with a baseline, and training runs."""
 
+from typing import Annotated, Literal
+
 from msgspec import Struct
 
-from salience_protocol.common import Count, FileParams, Limit, Name, Number, Params
+from salience_protocol.common import Count, FileParams, Limit, Name, Number, Params, about
 from salience_protocol.values import Instant, LastInstant
+
+LearningVerdict = Literal["too_early", "level", "better", "worse"]
 
 
 class RecordComparisonParams(Params, kw_only=True):
@@ -82,6 +86,35 @@ class ProjectReport(Struct):
 
 class EntityReport(Struct):
     items: list[EntityTally]
+
+
+class LearningReportParams(Params, kw_only=True):
+    project: Name | None = None
+    since: Instant | None = None
+
+
+class Learning(Struct):
+    """The comparisons in which the learned ranking did better than the unlearned, the same, and worse."""
+
+    verdict: LearningVerdict
+    better: int
+    tied: int
+    worse: int
+    feedbacks: Annotated[int, about("Recalls with a label. Only a useful memory makes one a comparison.")]
+
+
+class Standing(Struct):
+    name: Annotated[str, about('The day in UTC, the project ("" for none), or the entity.')]
+    better: int
+    tied: int
+    worse: int
+
+
+class LearningReport(Struct):
+    overall: Learning
+    days: list[Standing]
+    projects: list[Standing]
+    entities: list[Standing]
 
 
 class RecordTrainingRunParams(Params, kw_only=True):

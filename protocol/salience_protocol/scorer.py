@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from salience_protocol.common import Clocked, Count, FilePath, Items, LenientParams, Limit, Name, Params, Text
+from salience_protocol.reports import Learning
 from salience_protocol.values import Vector
 
 FEATURE_COUNT = 17
@@ -44,6 +45,7 @@ class StatusResult(Struct):
     embedder: EmbedderStatus
     hub: str | None
     warnings: list[str]
+    learning: Learning | None = None
 
 
 class CandidateList(LenientParams, kw_only=True):

@@ -61,3 +61,8 @@ CREATE TABLE memory_tallies (
 
 -- Null for a forecast, and for a recall from before usage was counted.
 ALTER TABLE recalls ADD COLUMN tally INTEGER;
+
+-- How many notes and chunks a recall showed, which stays true when one of them is forgotten.
+ALTER TABLE recalls ADD COLUMN injected INTEGER NOT NULL DEFAULT 0;
+UPDATE recalls SET injected = (SELECT count(*) FROM recall_memories WHERE recall = key AND reason IS NULL)
+    + (SELECT count(*) FROM recall_chunks WHERE recall = key AND reason IS NULL);

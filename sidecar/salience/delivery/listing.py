@@ -24,15 +24,13 @@ from salience_protocol.recall import (
     ShownChunk,
 )
 
-# Conditions on a row of `recalls`.
-HAS_SPOKEN = """(EXISTS (SELECT 1 FROM recall_memories WHERE recall = key AND reason IS NULL)
-    OR EXISTS (SELECT 1 FROM recall_chunks WHERE recall = key AND reason IS NULL))"""
-MATCHES = f"""agent_id = :agent_id
+# The rows of `recalls` that pass the filters.
+MATCHES = """agent_id = :agent_id
     AND (:project IS NULL OR coalesce(project, '') = :project)
     AND (:containing = '' OR instr(
         fold(concat_ws(' ', query, action ->> 'path', action ->> 'text', action ->> 'output')), :containing
     ))
-    AND (NOT :spoke OR {HAS_SPOKEN})"""
+    AND (NOT :spoke OR injected)"""
 _LISTED = f"""FROM recalls WHERE {MATCHES}
     AND (:recall_id IS NULL OR id = :recall_id)
     AND (:session_id IS NULL OR coalesce(session_id, '') = :session_id)"""
@@ -57,7 +55,7 @@ def list_recalls(engine: Engine, params: ListRecallsParams) -> LoggedRecalls:
 def _page(db: apsw.Connection, params: ListRecallsParams) -> dict[int, LoggedRecall]:
     rows = records(
         db,
-        f"""SELECT key, id, created_at, query, action, project, session_id,
+        f"""SELECT key, id, created_at, query, action, project, session_id, injected,
             EXISTS (SELECT 1 FROM holds WHERE recall = key) AS hold
         {_LISTED} ORDER BY created_at DESC, key DESC LIMIT :limit OFFSET :offset""",
         bindings_of(params),
@@ -71,6 +69,7 @@ def _page(db: apsw.Connection, params: ListRecallsParams) -> dict[int, LoggedRec
             project=row["project"],
             session_id=row["session_id"],
             hold=bool(row["hold"]),
+            injected=row["injected"],
         )
         for row in rows
     }

@@ -43,6 +43,7 @@ def insert(db: apsw.Connection, delivery: Delivery) -> None:
         action=moment.action and msgspec.json.encode(actions.as_logged(moment.action)).decode(),
         is_silent_action=is_silent_action,
         number=number,
+        injected=len(on_notes(shown(delivery.verdicts))) + len(on_chunks(shown(delivery.verdicts))),
         tally=tallies.count_delivery(db, delivery),
         ranking=encode(delivery.basis),
     )

@@ -26,12 +26,14 @@ from salience_protocol.errors import BadParams
 from salience_protocol.knowledge import (
     AddSourceParams,
     AddSourceResult,
+    ListSourceFilesParams,
     ReindexParams,
     ReindexResult,
     RemoveSourceResult,
     SetSourceParams,
     Skipped,
     Source,
+    SourceFiles,
     SourceParams,
     Sources,
 )
@@ -90,6 +92,12 @@ def list_sources(engine: Engine, params: Params) -> Sources:
     """List the sources, and whether their files have changed since they were indexed."""
     sources = sql.sources(engine.store.db, params.agent_id)
     return Sources([_with_staleness(engine, params.agent_id, source) for source in sources])
+
+
+def list_source_files(engine: Engine, params: ListSourceFilesParams) -> SourceFiles:
+    """List the files of a source as they were indexed, by path."""
+    with engine.store.read() as db:
+        return SourceFiles(_source(db, params.agent_id, params.name).files, sql.files(db, params))
 
 
 def set_source(engine: Engine, params: SetSourceParams) -> Source:

@@ -17,7 +17,7 @@ from salience.store.vectors import Packed
 from salience.text.credentials import masked
 from salience_protocol.common import count_tokens
 from salience_protocol.errors import WorkFailed
-from salience_protocol.knowledge import Chunk, Source
+from salience_protocol.knowledge import Chunk, ListSourceFilesParams, Source, SourceFile
 
 CHUNKS = Corpus(
     name="chunk",
@@ -64,6 +64,17 @@ def sources(db: apsw.Connection, agent_id: str, name: str | None = None) -> list
             (SELECT count(*) FROM source_files AS f JOIN chunks ON file = f.key WHERE source = s.key) AS chunks
         FROM sources AS s WHERE agent_id = :agent AND (:name IS NULL OR name = :name) ORDER BY key""",
         {"agent": agent_id, "name": name},
+    )
+
+
+def files(db: apsw.Connection, params: ListSourceFilesParams) -> list[SourceFile]:
+    return select(
+        db,
+        SourceFile,
+        """SELECT f.path, (SELECT count(*) FROM chunks WHERE file = f.key) AS chunks
+        FROM sources AS s JOIN source_files AS f ON f.source = s.key
+        WHERE s.agent_id = :agent_id AND name = :name ORDER BY f.path LIMIT :limit OFFSET :offset""",
+        asdict(params),
     )
 
 

@@ -18,10 +18,10 @@ from salience.ranking.metrics import ndcg
 from salience.search.index import Index
 from salience.search.indexes import embed_for
 from salience.store.vectors import Packed
-from salience_protocol.common import Params
+from salience_protocol.common import Params, T
 from salience_protocol.errors import BadParams
 from salience_protocol.learning import LearnedCues, ListLearnedCuesParams, Unlearned, UnlearnParams
-from salience_protocol.recall import FeedbackParams, FeedbackResult
+from salience_protocol.recall import FeedbackParams, FeedbackResult, MarkParams
 from salience_protocol.reports import RecordComparisonParams
 
 
@@ -42,6 +42,29 @@ def feedback(engine: Engine, params: FeedbackParams) -> FeedbackResult:
     version = engine.part(RecallModels).get(agent_id).version
     unknown = [id for id in by_id if id not in keys and id not in chunk_ids]
     return FeedbackResult(version, recall.predictor_ndcg, recall.baseline_ndcg, unknown)
+
+
+def mark(engine: Engine, params: MarkParams) -> FeedbackResult:
+    """Change one label of a recall's feedback, and keep the others. What a reply drew on is kept as useful."""
+    agent_id, label = params.agent_id, {"useful": USEFUL, "harmful": HARMFUL, "none": None}[params.label]
+    embedded = _embedded_cue(engine, params) if label else {}
+    with engine.part(Backlog).writing() as db:
+        recall = labels.named(db, agent_id, params.recall_id)
+        chunk_labels = _with_label(labels.of_chunks(db, recall), params.id, label)
+        is_a_chunk = params.id in labels.relabel_chunks(db, recall, chunk_labels)
+        note = sql.note_by_id(db, agent_id, params.id)
+        if note is None and not is_a_chunk:
+            raise BadParams(f"id: there is no memory {params.id!r}; list_memories gives the ids")
+        given = _with_label(recall.labels, note.key, label) if note else recall.labels
+        if recall.lesson is None or recall.weak or given != recall.labels:
+            _replace_labels(engine, params, recall, given, embedded)
+    version = engine.part(RecallModels).get(agent_id).version
+    return FeedbackResult(version, recall.predictor_ndcg, recall.baseline_ndcg)
+
+
+def _with_label(given: Mapping[T, int], item: T, label: int | None) -> dict[T, int]:
+    others = {other: its_label for other, its_label in given.items() if other != item}
+    return others | {item: label} if label else others
 
 
 def list_learned_cues(engine: Engine, params: ListLearnedCuesParams) -> LearnedCues:
@@ -70,7 +93,7 @@ def unlearn(engine: Engine, params: UnlearnParams) -> Unlearned:
     return Unlearned(len(set(learned if params.recall_ids is None else params.recall_ids)))
 
 
-def _embedded_cue(engine: Engine, params: FeedbackParams) -> dict[str, Packed]:
+def _embedded_cue(engine: Engine, params: FeedbackParams | MarkParams) -> dict[str, Packed]:
     """Before the write: no rival should wait for the model."""
     with engine.store.read() as db:
         key = labels.key_of(db, params.agent_id, params.recall_id)

@@ -146,6 +146,10 @@ def withdraw(db: apsw.Connection, agent_id: str, recall_ids: Iterable[str]) -> N
         )
 
 
+def of_chunks(db: apsw.Connection, recall: Recall) -> dict[str, int]:
+    return pairs(db, "SELECT id, label FROM recall_chunks WHERE recall = :key AND label NOTNULL", {"key": recall.key})
+
+
 def relabel_chunks(db: apsw.Connection, recall: Recall, by_id: dict[str, int]) -> list[str]:
     """Returns the ids of the chunks that the recall judged, which alone can be labelled."""
     old = pairs(db, "SELECT id, label FROM recall_chunks WHERE recall = :key", {"key": recall.key})

@@ -28,6 +28,7 @@ def usage(engine: Engine, params: UsageParams) -> Usage:
         "project": params.project,
         "in_sight": None if in_sight is None else listed(in_sight),
         "since": stamp(params.since) if params.since else "",
+        "ids": None if params.ids is None else listed(params.ids),
         "limit": -1 if params.limit is None else params.limit,
     }
     by_day = f"SELECT substr(minute, 1, 10) AS day, {_COUNTS} {_TALLIES} GROUP BY day ORDER BY day"
@@ -53,6 +54,7 @@ def _by_note(db: apsw.Connection, scope: dict[str, Any]) -> list[MemoryUsage]:
             FROM memory_tallies WHERE +tally IN (SELECT key {_TALLIES}) GROUP BY memory
         ) ON memory = key
         WHERE agent_id = :agent
+        AND (:ids IS NULL OR id IN (SELECT value FROM json_each(:ids)))
         AND (:in_sight IS NULL OR project IS NULL OR project IN (SELECT value FROM json_each(:in_sight)))
         ORDER BY 2 DESC, 3 DESC, key LIMIT :limit""",
         scope,

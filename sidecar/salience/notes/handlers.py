@@ -128,7 +128,7 @@ def _without_outer_links(memories: list[AgentMemory]) -> list[AgentMemory]:
 
 
 def list_projects(engine: Engine, params: Params) -> Projects:
-    """List the projects that have memories or learned weights."""
+    """List the projects that have memories, sources, logged recalls or learned weights."""
     counts = sql.projects(engine.store.db, params.agent_id)
     names = engine.part(naming.Projects).short_names(count.project for count in counts)
     return Projects([replace(count, name=names[count.project]) for count in counts])

@@ -200,12 +200,18 @@ def page(db: apsw.Connection, params: ListMemoriesParams) -> tuple[int, list[int
     matching = """FROM memories WHERE agent_id = :agent
         AND (:ids IS NULL OR id IN (SELECT value FROM json_each(:ids)))
         AND (:project IS NULL OR coalesce(project, '') = :project)
-        AND (:containing = '' OR instr(fold(concat_ws(' ', context, text)), :containing))"""
+        AND (:containing = '' OR instr(fold(concat_ws(' ', context, text)), :containing))
+        AND NOT EXISTS (SELECT 1 FROM json_each(:words) AS word WHERE NOT instr(
+            fold(concat_ws(' ', context, text, entity, paths, commands,
+                (SELECT group_concat(text, ' ') FROM cues WHERE memory = memories.key))),
+            word.value
+        ))"""
     bindings: dict[str, Any] = {
         "agent": params.agent_id,
         "ids": None if params.ids is None else listed(params.ids),
         "project": params.project,
         "containing": fold(params.containing),
+        "words": listed(fold(params.words).split()),
         "limit": params.limit,
         "offset": params.offset,
     }
@@ -235,6 +241,8 @@ def projects(db: apsw.Connection, agent_id: str) -> list[ProjectCount]:
         """SELECT project, sum(counted) AS memories FROM (
             SELECT project, 1 AS counted FROM memories WHERE agent_id = :agent AND project IS NOT NULL
             UNION ALL SELECT project, 0 FROM project_weights WHERE agent_id = :agent
+            UNION ALL SELECT project, 0 FROM sources WHERE agent_id = :agent AND project IS NOT NULL
+            UNION ALL SELECT DISTINCT project, 0 FROM recalls WHERE agent_id = :agent AND project IS NOT NULL
         ) GROUP BY project ORDER BY memories DESC, project""",
         {"agent": agent_id},
     )

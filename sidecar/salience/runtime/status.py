@@ -4,6 +4,7 @@ from salience import __version__
 from salience.documents import hub
 from salience.documents.sources import core_warnings
 from salience.engine import Engine
+from salience.learning import progress
 from salience.notes import sql
 from salience.scorer.models import ScoreModels
 from salience_protocol.common import DEFAULT_AGENT
@@ -39,4 +40,5 @@ def status(engine: Engine, params: StatusParams) -> StatusResult:
         embedder=engine.embedder.status(),
         hub=engine.settings.hub and hub.address(engine.settings.hub),
         warnings=warnings,
+        learning=progress.overall(db, params.agent_id),
     )
