@@ -1,11 +1,13 @@
 import http.client
+import shutil
 import subprocess
 from urllib.parse import urlsplit
 
 import orjson
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from support import SALIENCE
+from support import CHROMIUM_FLAGS, SALIENCE
 
 
 class Web:
@@ -36,3 +38,13 @@ def web(store, shared_sidecar):
     for server in started:
         server.process.terminate()
         assert server.process.wait(30) == 0
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module, since Playwright holds an event loop that asynchronous tests cannot share."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)

@@ -1,10 +1,13 @@
 import http.server
+import re
 import socket
 import threading
 
 import orjson
 import pytest
 
+from salience.delivery.predictions import COMPONENTS
+from salience.delivery.signals import PRIORS
 from support import write
 
 COMPARISONS = "/api/predictor/comparisons"
@@ -35,6 +38,11 @@ def test_strangers_and_callers_without_the_token_are_refused(web):
     assert [server.ask("/api/call/status", {}, **headers)[0] for headers in ({}, server.authorised)] == [401, 200]
     assert server.ask("/api/call/list_comparisons", {"db_path": "x"}, **server.authorised)[0] == 400
     assert server.ask("/api/call/backup", {"path": "x"}, **server.authorised)[0] == 400
+
+
+def test_the_page_has_plain_words_for_every_signal(web):
+    named = re.findall(r"^  (\w+):", web().ask("/lib/signals.js")[1], re.MULTILINE)
+    assert {*PRIORS, *COMPONENTS} - set(named) == set()
 
 
 def test_a_hub_serves_its_named_sources_and_nothing_else(web, start, tmp_path):

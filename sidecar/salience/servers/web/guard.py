@@ -1,6 +1,10 @@
 """What stands between a request and the routes: its host, its origin, and the token."""
 
+import base64
+import hashlib
+import re
 import secrets
+from importlib.resources import files
 from typing import Any
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -11,9 +15,25 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from salience.rpc.framing import parse
 
+
+def _import_map_hash() -> str:
+    """An import map can only be inline, and this lets the policy allow that one script and no other."""
+    page = files(__package__).joinpath("static", "index.html").read_text(encoding="utf-8")
+    (import_map,) = re.findall(r'<script type="importmap">(.*?)</script>', page, re.DOTALL)
+    return base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+
+
 _LARGEST_BODY_BYTES = 4 << 20
+_POLICY = [
+    "default-src 'self'",
+    f"script-src 'self' 'sha256-{_import_map_hash()}'",
+    "base-uri 'none'",
+    "object-src 'none'",
+    "frame-ancestors 'none'",
+    "form-action 'none'",
+]
 _SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; form-action 'none'",
+    "Content-Security-Policy": "; ".join(_POLICY),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",

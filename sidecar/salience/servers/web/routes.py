@@ -1,6 +1,7 @@
 """The routes of the dashboard, and the one route of a hub."""
 
 import asyncio
+import mimetypes
 import re
 from functools import partial
 from typing import Any
@@ -32,6 +33,10 @@ def _camel(value: Any) -> Any:
 
 
 def dashboard_routes(sidecar: Embedded, agent_id: str, token: str) -> list[BaseRoute]:
+    # Windows takes these from its registry, and a browser refuses a module of any other type.
+    for suffix in ".js", ".mjs":
+        mimetypes.add_type("text/javascript", suffix)
+
     async def call(method: str, params: dict[str, Any]) -> Any:
         return await asyncio.wrap_future(sidecar.submit(method, {"agent_id": agent_id} | params))
 

@@ -1,34 +1,103 @@
-import { call } from "./api.js";
-import { card, counted, h, hint } from "./dom.js";
-import { knowledge } from "./knowledge.js";
-import { learning } from "./learning.js";
-import { memories } from "./memories.js";
-import { recalls } from "./recalls.js";
+// The frame of the page: the four questions, the project, and the view that the address names.
 
-// A page is an async function of the status, and of a function that draws it again.
-const pages = { learning, recalls, memories, knowledge };
-let latest = 0;
+import { render } from "preact";
+import { useEffect } from "preact/hooks";
+import { linkTo, setFilters, useAddress } from "./lib/address.js";
+import { refresh } from "./lib/api.js";
+import { counted } from "./lib/format.js";
+import { useCall } from "./lib/hooks.js";
+import { html } from "./lib/html.js";
+import { ForgetNotices } from "./parts/forgetting.js";
+import { Problem, Warnings } from "./parts/layout.js";
+import { ProjectChoice, Projects } from "./parts/projects.js";
+import { Documents } from "./views/documents.js";
+import { Helping } from "./views/helping.js";
+import { Notes } from "./views/notes.js";
+import { Review } from "./views/review.js";
+import { Sessions } from "./views/sessions.js";
+import { Trial } from "./views/trial.js";
 
-async function draw() {
-  const name = Object.keys(pages).find((page) => location.hash === `#${page}`) ?? "learning";
-  const turn = ++latest;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  let content;
-  try {
-    const status = await call("status");
-    const store = document.getElementById("store");
-    store.textContent = `${counted(status.memories, "memory", "memories")} · v${status.version}`;
-    store.title = status.store;
-    const warnings = status.warnings.map((warning) => h("p", { class: "notice warn" }, warning));
-    content = [...warnings, ...(await pages[name](status, draw))];
-  } catch (error) {
-    content = [card("Nothing can be shown", hint(error.message))];
-  }
-  if (turn === latest) document.getElementById("page").replaceChildren(...content.filter(Boolean));
+const VIEWS = [
+  { name: "helping", question: "Is it helping?", View: Helping },
+  { name: "sessions", question: "What did my agent get?", tab: "Sessions", View: Sessions },
+  { name: "try", question: "What did my agent get?", tab: "Try it", View: Trial },
+  { name: "notes", question: "What does it know?", tab: "Notes", View: Notes },
+  { name: "documents", question: "What does it know?", tab: "Documents", View: Documents },
+  { name: "review", question: "What needs my attention?", View: Review },
+];
+const WIDER_THAN_A_PROJECT = [
+  [undefined, "All projects"],
+  ["", "Global only"],
+];
+
+function viewsOf(question) {
+  return VIEWS.filter((view) => view.question === question);
 }
 
-addEventListener("hashchange", () => {
-  document.getElementById("notices").replaceChildren();
-  draw();
-});
-draw();
+function Link({ view, isCurrent, children }) {
+  return html`<a href=${linkTo(view.name)} aria-current=${isCurrent ? "page" : null}>${children}</a>`;
+}
+
+function Questions({ current }) {
+  const questions = [...new Set(VIEWS.map((view) => view.question))];
+  const link = (question) => html`
+    <${Link} view=${viewsOf(question)[0]} isCurrent=${question === current.question}>${question}<//>
+  `;
+  return html`<nav class="questions" aria-label="Questions">${questions.map(link)}</nav>`;
+}
+
+function Tabs({ current }) {
+  if (!current.tab) return null;
+  const link = (view) => html`<${Link} view=${view} isCurrent=${view === current}>${view.tab}<//>`;
+  return html`<nav class="tabs" aria-label=${current.question}>${viewsOf(current.question).map(link)}</nav>`;
+}
+
+function Footer({ status }) {
+  return html`
+    <footer>
+      <span>Salience ${status.version}</span>
+      <span>${counted(status.memories, "note")} in ${status.store}</span>
+    </footer>
+  `;
+}
+
+function App() {
+  const address = useAddress();
+  const status = useCall("status");
+  const projects = useCall("list_projects");
+  const current = VIEWS.find((view) => view.name === address.view) ?? VIEWS[0];
+  const chooseProject = (project) => setFilters({ project, page: null, session: null, moments: null, id: null });
+  useEffect(() => {
+    document.title = `${current.question} · Salience`;
+  }, [current]);
+
+  return html`
+    <${Projects.Provider} value=${projects.data?.items ?? []}>
+      <header>
+        <div class="masthead">
+          <h1><img src="icon.svg" alt="" />Salience</h1>
+          <${ProjectChoice}
+            label="Project"
+            first=${WIDER_THAN_A_PROJECT}
+            value=${address.project}
+            onChange=${chooseProject}
+          />
+          <button type="button" onClick=${refresh}>Refresh</button>
+        </div>
+        <${Questions} current=${current} />
+      </header>
+      <main>
+        <${Problem} error=${status.error ?? projects.error} />
+        <${Warnings} warnings=${status.data?.warnings ?? []} />
+        <${Tabs} current=${current} />
+        ${status.data && html`<${current.View} address=${address} status=${status.data} />`}
+      </main>
+      ${status.data && html`<${Footer} status=${status.data} />`}
+      <${ForgetNotices} />
+    <//>
+  `;
+}
+
+// The agent works in another window, so there is news whenever one comes back to this one.
+addEventListener("focus", refresh);
+render(html`<${App} />`, document.body);

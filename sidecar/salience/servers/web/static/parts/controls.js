@@ -1,0 +1,159 @@
+// Buttons, fields and forms.
+
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { setFilters } from "../lib/address.js";
+import { number } from "../lib/format.js";
+import { useAction } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { Problem } from "./layout.js";
+
+const PAUSE_IN_TYPING_MS = 150;
+
+// It is never `disabled` while it works, since that would take the focus away.
+export function ActionButton({ act, children, ...attributes }) {
+  const action = useAction(act);
+  return html`
+    <button
+      type="button"
+      aria-busy=${action.isBusy}
+      onClick=${() => action.run()}
+      onBlur=${action.clearError}
+      ...${attributes}
+    >
+      ${children}
+    </button>
+    <${Problem} error=${action.error} />
+  `;
+}
+
+// Ctrl+Enter submits, also from a text area, and Escape cancels. An error goes as soon as anything is typed.
+export function Form({ label, submitLabel, submit, cancel, children }) {
+  const action = useAction(submit);
+
+  function onSubmit(event) {
+    event.preventDefault();
+    action.run();
+  }
+
+  function onKeyDown(event) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+    if (event.key === "Escape") cancel?.();
+  }
+
+  return html`
+    <form aria-label=${label} onSubmit=${onSubmit} onKeyDown=${onKeyDown} onInput=${action.clearError}>
+      ${children}
+      <${Problem} error=${action.error} />
+      <div class="actions">
+        <button class="primary" aria-busy=${action.isBusy}>${submitLabel}</button>
+        ${cancel && html`<button type="button" onClick=${cancel}>Cancel</button>`}
+      </div>
+    </form>
+  `;
+}
+
+// With `rows` it is a text area, which keeps the lines of what is pasted.
+export function TextField({ label, hint, value, onChange, rows, takesFocus, ...attributes }) {
+  const id = useId();
+  const field = useRef();
+  useEffect(() => {
+    if (takesFocus) field.current.focus();
+  }, []);
+  return html`
+    <div class="field">
+      <label for=${id}>${label}</label>
+      <${rows ? "textarea" : "input"}
+        id=${id}
+        ref=${field}
+        rows=${rows}
+        value=${value}
+        aria-describedby=${hint && `${id}-hint`}
+        onInput=${(event) => onChange(event.target.value)}
+        ...${attributes}
+      />
+      ${hint && html`<small id="${id}-hint">${hint}</small>`}
+    </div>
+  `;
+}
+
+// `options` are pairs of a value and its label. A value need not be a string.
+export function Choice({ label, options, value, onChange }) {
+  const id = useId();
+  const chosen = options.findIndex(([each]) => each === value);
+  return html`
+    <div class="field choice">
+      <label for=${id}>${label}</label>
+      <select id=${id} value=${chosen} onChange=${(event) => onChange(options[event.target.value][0])}>
+        ${options.map(([, name], at) => html`<option value=${at}>${name}</option>`)}
+      </select>
+    </div>
+  `;
+}
+
+export function Checkbox({ checked, onChange, children }) {
+  return html`
+    <label class="checkbox">
+      <input type="checkbox" checked=${checked} onChange=${(event) => onChange(event.target.checked)} />
+      <span>${children}</span>
+    </label>
+  `;
+}
+
+// It searches as one types.
+export function SearchBox({ label, value = "", onSearch }) {
+  const [typed, setTyped] = useState(value);
+  const searched = useRef(value);
+
+  function search() {
+    searched.current = typed;
+    onSearch(typed);
+  }
+
+  // Only a value from elsewhere, as after Back, replaces what is being typed.
+  useEffect(() => {
+    if (value !== searched.current) setTyped(value);
+    searched.current = value;
+  }, [value]);
+  useEffect(() => {
+    if (typed === searched.current) return;
+    const timer = setTimeout(search, PAUSE_IN_TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return html`
+    <input
+      type="search"
+      aria-label=${label}
+      placeholder=${label}
+      value=${typed}
+      onInput=${(event) => setTyped(event.target.value)}
+    />
+  `;
+}
+
+export function pageParams(page, size) {
+  return { limit: size, offset: (page - 1) * size };
+}
+
+// By default it turns the page of the address.
+export function Pager({ label, page, size, total, onTurn = (page) => setFilters({ page }) }) {
+  const lastPage = Math.max(1, Math.ceil(total / size));
+  useEffect(() => {
+    if (page > lastPage) onTurn(lastPage);
+  }, [page, lastPage]);
+  if (lastPage === 1) return null;
+
+  function turnButton(name, to) {
+    const exists = to >= 1 && to <= lastPage;
+    return html`<button type="button" aria-disabled=${!exists} onClick=${() => exists && onTurn(to)}>${name}</button>`;
+  }
+
+  const first = (page - 1) * size + 1;
+  const last = Math.min(total, page * size);
+  return html`
+    <nav class="pager" aria-label="Pages of ${label}">
+      ${turnButton("Previous", page - 1)}
+      <span class="muted" aria-live="polite">${number(first)}–${number(last)} of ${number(total)}</span>
+      ${turnButton("Next", page + 1)}
+    </nav>
+  `;
+}

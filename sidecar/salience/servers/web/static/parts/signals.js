@@ -1,0 +1,31 @@
+// Why a note ranked where it did: the parts of its score, the largest first.
+
+import { html } from "../lib/html.js";
+import { SIGNALS } from "../lib/signals.js";
+import { Shares } from "./charts.js";
+import { Disclosure } from "./layout.js";
+
+const SMALLEST_SHOWN = 0.005;
+
+function Signal({ name, part, largest }) {
+  const bar = { tone: part < 0 ? "bad" : "good", share: Math.abs(part) / largest };
+  return html`
+    <dt>${SIGNALS[name] ?? name.replaceAll("_", " ")}</dt>
+    <dd><${Shares} parts=${[bar]} /></dd>
+    <dd>${part < 0 ? "−" : "+"}${Math.abs(part).toFixed(2)}</dd>
+  `;
+}
+
+export function WhyItCame({ why }) {
+  const parts = Object.entries(why).filter(([, part]) => Math.abs(part) >= SMALLEST_SHOWN);
+  if (!parts.length) return null;
+  parts.sort(([, one], [, other]) => Math.abs(other) - Math.abs(one));
+  const largest = Math.abs(parts[0][1]);
+  const signal = ([name, part]) => html`<${Signal} name=${name} part=${part} largest=${largest} />`;
+  return html`
+    <${Disclosure} summary="Why this note">
+      <dl class="signals">${parts.map(signal)}</dl>
+      <p class="footnote">Each adds to the score by which notes are ranked, or takes from it.</p>
+    <//>
+  `;
+}

@@ -1,0 +1,126 @@
+// "What needs my attention?": the review, each item with what puts it right.
+
+import { useState } from "preact/hooks";
+import { pageNumber, setFilters } from "../lib/address.js";
+import { call, change } from "../lib/api.js";
+import { counted } from "../lib/format.js";
+import { useLoaded } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { notesById } from "../lib/notes.js";
+import { ActionButton, Choice, Form, pageParams, Pager } from "../parts/controls.js";
+import { Badge, Card, Empty, Loaded, Warnings } from "../parts/layout.js";
+import { asParams, draftOf, NoteFields } from "../parts/note-form.js";
+import { Note } from "../parts/note.js";
+import { ProjectBadge } from "../parts/projects.js";
+
+const ITEMS_A_PAGE = 15;
+const KINDS = {
+  secret: { name: "Holds a credential", tone: "bad", Remedy: Mask },
+  harmful: { name: "Misleading", tone: "bad", editLabel: "Correct" },
+  conflict: { name: "Notes disagree", tone: "warn", Remedy: KeepThisOne },
+  stale: { name: "Names a file that is gone", tone: "warn", editLabel: "Correct" },
+  duplicate: { name: "Said twice", Remedy: KeepThisOne },
+  proposal: { name: "Worth keeping?", tone: "good" },
+  no_cues: { name: "No cues", editLabel: "Add cues" },
+};
+const KIND_OPTIONS = [[undefined, "Every kind"], ...Object.entries(KINDS).map(([kind, { name }]) => [kind, name])];
+
+async function loadReview(params) {
+  const review = await call("review", params);
+  return { ...review, notes: await notesById(review.items.flatMap((item) => item.memory_ids)) };
+}
+
+export function Review({ address }) {
+  const page = pageNumber(address.page);
+  const kind = Object.hasOwn(KINDS, address.kind) ? address.kind : undefined;
+  const params = { project: address.project, kinds: kind ? [kind] : [], ...pageParams(page, ITEMS_A_PAGE) };
+  const review = useLoaded(() => loadReview(params), params);
+  const chooseKind = (chosen) => setFilters({ kind: chosen, page: null });
+  const tools = html`<${Choice} label="Show" options=${KIND_OPTIONS} value=${kind} onChange=${chooseKind} />`;
+
+  const draw = ({ items, total, notes, warnings }) => html`
+    <${Warnings} warnings=${warnings} />
+    ${!total && html`<${Empty}>${kind ? "Nothing of this kind" : "Nothing"} needs your attention.<//>`}
+    <ul class="rows">${items.map((item) => html`<${Item} key=${item.id} item=${item} notes=${notes} />`)}</ul>
+    <${Pager} label="items" page=${page} size=${ITEMS_A_PAGE} total=${total} />
+  `;
+
+  const title = review.data ? `${counted(review.data.total, "item")} to review` : "Review";
+  return html`
+    <${Card}
+      title=${title}
+      about="The most harmful first. What you dismiss stays away until its notes change."
+      tools=${tools}
+    >
+      <${Loaded} state=${review}>${draw}<//>
+    <//>
+  `;
+}
+
+function Item({ item, notes }) {
+  const { name, tone, editLabel, Remedy } = KINDS[item.kind];
+  const own = item.memory_ids.map((id) => notes.get(id)).filter(Boolean);
+  // The item's text has the credential masked, and the stored note's does not.
+  const text = item.kind === "secret" ? item.text : null;
+  const drawNote = (note) => html`
+    <${Note} key=${note.id} note=${note} text=${text} editLabel=${editLabel}>
+      ${Remedy && html`<${Remedy} note=${note} others=${own.filter((other) => other !== note)} />`}
+    <//>
+  `;
+  return html`
+    <li class="stack" aria-label=${name}>
+      <div class="row">
+        <p class="row-body">
+          <span><${Badge} tone=${tone}>${name}<//> <span class="muted">${item.advice}</span></span>
+        </p>
+        <${ActionButton} act=${() => change("dismiss", { ids: [item.id] })}>Dismiss<//>
+      </div>
+      <ul class="injected">${item.kind === "proposal" ? html`<${Proposal} item=${item} />` : own.map(drawNote)}</ul>
+    </li>
+  `;
+}
+
+// Saving a note masks it.
+function Mask({ note }) {
+  return html`<${ActionButton} class="primary" act=${() => change("update_memory", { id: note.id })}>Mask it<//>`;
+}
+
+function KeepThisOne({ note, others }) {
+  async function supersedeTheOthers() {
+    for (const other of others) await change("update_memory", { id: other.id, superseded: true });
+  }
+  return html`
+    <${ActionButton} act=${supersedeTheOthers} title="The other stays in the list, and is no longer injected">
+      Keep this one
+    <//>
+  `;
+}
+
+function Proposal({ item }) {
+  const [draft, setDraft] = useState(null);
+
+  async function save() {
+    await call("remember", { memories: [asParams(draft)] });
+    // In other words than the person's, the note would not end the proposal by itself.
+    await change("dismiss", { ids: [item.id] });
+  }
+
+  if (draft) {
+    return html`
+      <li>
+        <${Form} label="Save as a note" submitLabel="Save" submit=${save} cancel=${() => setDraft(null)}>
+          <${NoteFields} draft=${draft} setDraft=${setDraft} />
+        <//>
+      </li>
+    `;
+  }
+  return html`
+    <li class="row">
+      <div class="row-body">
+        <p class="text">${item.text}</p>
+        <p class="meta"><${ProjectBadge} project=${item.project} /></p>
+      </div>
+      <button type="button" onClick=${() => setDraft(draftOf(item))}>Make it a note</button>
+    </li>
+  `;
+}
