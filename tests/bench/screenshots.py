@@ -15,7 +15,7 @@ from salience.evaluation.streams import Remember, read_stream
 from support import CHROMIUM_FLAGS, ROOT, SALIENCE, Sidecar, command, edit, ids
 
 VIEWS = "helping", "sessions", "try", "notes", "documents", "review"
-VIEWPORTS = {"wide": {"width": 1200, "height": 900}, "narrow": {"width": 375, "height": 800}}
+VIEWPORTS = {"wide": {"width": 1200, "height": 995}, "narrow": {"width": 375, "height": 800}}
 # Vague prompts, each with the note that this team turns out to mean.
 HABITS = [
     ("anything to know about the database?", "db-mig"),

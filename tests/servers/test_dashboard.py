@@ -193,7 +193,7 @@ def test_a_mark_erases_no_other_label_and_disturbs_nothing_on_the_page(page, sho
     expect(button(row(page, BACKUPS["where"]), "Useful")).to_have_attribute("aria-pressed", "true")
     expect(useful).to_be_focused()
     expect(field(page, "Find the note that you expected")).to_have_value("half typ")
-    sees(drill, "It shares keywords")
+    sees(drill, "The largest parts of the score")
     assert page.evaluate("scrollY") == scrolled > 0
 
     # The second click comes before the first is answered.
@@ -208,6 +208,28 @@ def test_a_mark_erases_no_other_label_and_disturbs_nothing_on_the_page(page, sho
         useful.click()
     (logged,) = host.list_recalls()["items"]
     assert (sorted(logged["useful"]), logged["harmful"]) == (["when", "where"], ["key"])
+
+
+def test_a_timeline_shows_starts_passages_and_what_a_reply_drew_on(page, show, host, tmp_path):
+    host.remember(memories=[*notes(BACKUPS), FOR_SQL])
+    host.add_source(path=str(write(tmp_path / "docs", {"backups.md": "The nightly backup is made by pgBackRest."})))
+    host.recall(session_id="s", limit=0)
+    host.recall(**ABOUT_BACKUPS | {"query": "is the nightly backup made by pgBackRest?"}, documents=True, limit=4)
+    host.observe_output(session_id="s", text="It is copied to a bucket in Dublin.")
+    show("sessions")
+    sees(row(page, BACKUPS["where"]), "the agent drew on it")
+    with answered(page, "mark"):
+        button(row(page, "docs/backups.md:1"), "Misleading").click()
+    expect(button(row(page, BACKUPS["where"]), "Useful")).to_have_attribute("aria-pressed", "true")
+    prompt = host.list_recalls()["items"][0]
+    assert prompt["harmful"] == ids(prompt["chunks"]) != []
+
+    start = row(page, "The session opens")
+    start.get_by_text("Missing a note?").click()
+    start.get_by_role("searchbox").fill("anouk")
+    with answered(page, "update_memory"):
+        button(row(start, FOR_SQL["text"]), "Pin it").click()
+    assert host.listed()["sql"]["pinned"]
 
 
 def test_every_session_and_moment_can_be_reached_and_a_reload_keeps_the_place(page, show, host):
@@ -256,6 +278,10 @@ def test_notes_are_filtered_at_once_and_edited_in_place(page, show, host):
     button(page, "Edit").click()
     expect(field(page, "Note")).to_be_focused()
     field(page, "Note").fill("Each nightly backup goes to Dublin and to Cork.")
+    page.get_by_role("searchbox").fill("drill")
+    sees(page, BACKUPS["drill"])
+    page.get_by_role("searchbox").fill("dublin")
+    expect(field(page, "Note")).to_have_value(re.compile("Cork"))
     page.get_by_label("Hold the first").check()
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_have_text("Hold: it needs files or commands to hold.")
@@ -384,6 +410,9 @@ def test_each_item_of_the_review_has_its_action(page, show, host):
     assert secret not in stored["key"]["text"] and stored["car"]["cues"] == ["the van is dead"]
     assert ids(note for note in stored.values() if note["superseded"]) == ["old"]
     assert len(host.listed(words="squashed")) == 1
+    go(page, KNOWN)
+    button(row(page, "Node 20"), "Restore").click()
+    expect(button(row(page, "Node 20"), "Pin")).to_be_visible()
 
 
 def test_sources_show_their_files_and_a_lost_server_is_said_once(page, show, host, tmp_path):

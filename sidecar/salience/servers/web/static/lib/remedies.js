@@ -28,7 +28,7 @@ export function remedyFor({ note, reason, recall, moment, wouldComeNow }) {
   if (isOfAnotherProject) {
     return { name: "Make it global", effect: "Every project will see it", apply: update(note, { project: "" }) };
   }
-  if (reason === "other_files") {
+  if (reason === "other_files" && moment.action?.path) {
     const apply = () => addTo(note.id, "paths", asGlob(moment.action.path));
     return wouldComeNow ? null : { name: "Add this file", effect: "It will be a rule for this file too", apply };
   }

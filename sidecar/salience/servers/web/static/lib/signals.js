@@ -1,9 +1,9 @@
 // What each part of a score stands for. docs/ranking.md has them by name.
 
 export const SIGNALS = {
-  word_match: "Its words are close to these",
-  keywords: "It shares keywords",
-  meaning: "It is close in meaning",
+  word_match: "How well its words fit",
+  keywords: "Shared keywords",
+  meaning: "Closeness in meaning",
   cued: "One of its cues fits",
   length: "Its length",
   padding: "Its length, with no word fitting well",

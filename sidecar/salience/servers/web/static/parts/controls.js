@@ -57,7 +57,9 @@ export function TextField({ label, hint, value, onChange, rows, takesFocus, ...a
   const id = useId();
   const field = useRef();
   useEffect(() => {
-    if (takesFocus) field.current.focus();
+    // A search may bring back a note that is being edited, and must keep the focus.
+    const isSearching = document.activeElement.type === "search";
+    if (takesFocus && !isSearching) field.current.focus();
   }, []);
   return html`
     <div class="field">
@@ -142,9 +144,16 @@ export function Pager({ label, page, size, total, onTurn = (page) => setFilters(
   }, [page, lastPage]);
   if (lastPage === 1) return null;
 
+  function turn(to, button) {
+    onTurn(to);
+    const list = button.closest("details, .card");
+    if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+  }
+
   function turnButton(name, to) {
     const exists = to >= 1 && to <= lastPage;
-    return html`<button type="button" aria-disabled=${!exists} onClick=${() => exists && onTurn(to)}>${name}</button>`;
+    const onClick = (event) => exists && turn(to, event.target);
+    return html`<button type="button" aria-disabled=${!exists} onClick=${onClick}>${name}</button>`;
   }
 
   const first = (page - 1) * size + 1;

@@ -1,6 +1,5 @@
 // Writing a note, and editing one.
 
-import { useState } from "preact/hooks";
 import { change } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { Checkbox, Form, TextField } from "./controls.js";
@@ -45,7 +44,7 @@ export function NoteFields({ draft, setDraft }) {
       <${TextField}
         label="Cues"
         rows="2"
-        hint="Prompts, commands or errors at which it should come. One a line."
+        hint="Prompts or errors that should bring it, one a line"
         ...${bound("cues")}
       />
       <${TextField}
@@ -68,9 +67,10 @@ export function NoteFields({ draft, setDraft }) {
 }
 
 // Only the fields that were edited are sent, so that what changed elsewhere meanwhile stays.
-export function NoteEditor({ note, close }) {
-  const [original] = useState(draftOf(note));
-  const [draft, setDraft] = useState(original);
+// `edit` is { original, draft }, and setting it to null closes the editor.
+export function NoteEditor({ note, edit: { original, draft }, setEdit }) {
+  const setDraft = (changed) => setEdit({ original, draft: changed });
+  const close = () => setEdit(null);
 
   async function save() {
     const edited = Object.entries(draft).filter(([name, value]) => value !== original[name]);

@@ -1,25 +1,27 @@
 // A stored note, which can be edited in place.
 
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { change } from "../lib/api.js";
 import { counted, date, placeInFile, shortened } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { useDraft } from "../lib/shared.js";
 import { ActionButton } from "./controls.js";
 import { ForgetButton, useIsBeingForgotten } from "./forgetting.js";
 import { Badge, Disclosure } from "./layout.js";
-import { NoteEditor } from "./note-form.js";
+import { draftOf, NoteEditor } from "./note-form.js";
 import { ProjectBadge } from "./projects.js";
 
 const LONGEST_SHOWN = 1200;
 const LONGEST_CUE_SHOWN = 120;
 
 // `use` is its row of `usage`, and `learned` its learned cues. `children` are further buttons.
-// `text` is shown in the place of its own.
-export function Note({ note, use, learned = [], text, editLabel = "Edit", children }) {
-  const [isEditing, setEditing] = useState(false);
+// `text` is shown in the place of its own. `listName` keeps its drafts apart, where it is in several lists.
+export function Note({ note, use, learned = [], text, editLabel = "Edit", listName = "notes", children }) {
+  const [edit, setEdit] = useDraft(`${listName} ${note.id}`, null);
   const isBeingForgotten = useIsBeingForgotten(note.id);
-  const editButton = useFocusAfter(isEditing);
-  if (isEditing) return html`<li><${NoteEditor} note=${note} close=${() => setEditing(false)} /></li>`;
+  const editButton = useFocusAfter(edit !== null);
+  const startEditing = () => setEdit({ original: draftOf(note), draft: draftOf(note) });
+  if (edit) return html`<li><${NoteEditor} note=${note} edit=${edit} setEdit=${setEdit} /></li>`;
   return html`
     <li class="row ${isBeingForgotten ? "forgetting" : ""}">
       <div class="row-body">
@@ -29,7 +31,7 @@ export function Note({ note, use, learned = [], text, editLabel = "Edit", childr
       </div>
       <div class="actions">
         ${children}
-        <button type="button" ref=${editButton} onClick=${() => setEditing(true)}>${editLabel}</button>
+        <button type="button" ref=${editButton} onClick=${startEditing}>${editLabel}</button>
         <${ForgetButton} note=${note} />
       </div>
     </li>

@@ -6,6 +6,7 @@ import { Shares } from "./charts.js";
 import { Disclosure } from "./layout.js";
 
 const SMALLEST_SHOWN = 0.005;
+const MOST_SHOWN = 8;
 
 function Signal({ name, part, largest }) {
   const bar = { tone: part < 0 ? "bad" : "good", share: Math.abs(part) / largest };
@@ -24,8 +25,8 @@ export function WhyItCame({ why }) {
   const signal = ([name, part]) => html`<${Signal} name=${name} part=${part} largest=${largest} />`;
   return html`
     <${Disclosure} summary="Why this note">
-      <dl class="signals">${parts.map(signal)}</dl>
-      <p class="footnote">Each adds to the score by which notes are ranked, or takes from it.</p>
+      <dl class="signals">${parts.slice(0, MOST_SHOWN).map(signal)}</dl>
+      <p class="footnote">The largest parts of the score by which notes are ranked.</p>
     <//>
   `;
 }

@@ -54,7 +54,11 @@ export function Notes({ address }) {
   }
 
   const search = (text) => setFilters({ search: text || null, page: null, id: null });
-  const drawRow = (row) => html`<${Note} key=${row.note.id} ...${row}><${Pin} note=${row.note} /><//>`;
+  const drawRow = (row) => html`
+    <${Note} key=${row.note.id} ...${row}>
+      <${row.note.superseded ? Restore : Pin} note=${row.note} />
+    <//>
+  `;
   const draw = ({ rows, total }) => html`
     ${!total && html`<${NoNotes} address=${address} />`}
     <ul class="rows">${rows.map(drawRow)}</ul>
@@ -94,6 +98,11 @@ function Pin({ note }) {
       Pin
     <//>
   `;
+}
+
+function Restore({ note }) {
+  const restore = () => change("update_memory", { id: note.id, superseded: false });
+  return html`<${ActionButton} act=${restore} title="It can be injected again">Restore<//>`;
 }
 
 function NoNotes({ address }) {

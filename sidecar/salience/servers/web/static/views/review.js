@@ -63,7 +63,7 @@ function Item({ item, notes }) {
   // The item's text has the credential masked, and the stored note's does not.
   const text = item.kind === "secret" ? item.text : null;
   const drawNote = (note) => html`
-    <${Note} key=${note.id} note=${note} text=${text} editLabel=${editLabel}>
+    <${Note} key=${note.id} note=${note} text=${text} editLabel=${editLabel} listName=${item.id}>
       ${Remedy && html`<${Remedy} note=${note} others=${own.filter((other) => other !== note)} />`}
     <//>
   `;
