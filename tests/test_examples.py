@@ -20,6 +20,13 @@ def test_the_python_host_runs(shared_sidecar):
     assert output.count("port 5433") == 1 and output.count("(nothing)") == 2
 
 
+def test_the_context_host_drops_its_older_skill_and_keeps_its_note(shared_sidecar):
+    output = subprocess.check_output([sys.executable, EXAMPLES / "context_host.py"], text=True)
+    _, wide, tight = output.split("Within")
+    assert wide.count("kept skill") == 2 and "kept local" in wide and "dropped" not in wide
+    assert all(line in tight for line in ("kept memory", "kept skill fire-a-cue", "dropped skill patch-a-fixture"))
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not on the PATH")
 def test_the_node_host_runs():
     environment = os.environ | {"PATH": f"{Path(SALIENCE).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -57,7 +57,7 @@ LEARNED = {
     "age": (PROJECTOR, alike(created_at="2080-01-01")),
     "density": (PROJECTOR, [*alike(entity="Annex"), *notes({"a": "It has a lift", "b": "It is blue"}, entity="Annex")]),
 }
-BY_USE = "used_just_now", "used_lately", "used_today", "used_ever", "served_alike", "served_closest"
+BY_USE = "used_just_now", "used_lately", "used_today", "used_ever", "served_alike", "served_closest", "taught"
 
 
 def recall(host, query, **params):

@@ -83,3 +83,22 @@ def test_bad_feedback_is_refused_by_name(host):
     recall_id = host.recall(query=QUERY)["recall_id"]
     assert "recall_id" in host.other().refusal("feedback", recall_id=recall_id, useful=[])
     assert "harmful" in host.refusal("feedback", recall_id=recall_id, useful=["key"], harmful=["key"])
+
+
+def test_toggling_a_label_moves_the_projects_weights_no_further(host):
+    for _ in range(6):
+        recall_id = host.recall(query=QUERY, project="p", gate=False)["recall_id"]
+        host.feedback(recall_id=recall_id, useful=["key"])
+    before = host.get_learning_stats(project="p")
+    for useful in [["key", "when"], ["key"]] * 3:
+        host.feedback(recall_id=recall_id, useful=useful)
+    assert before["active"] and host.get_learning_stats(project="p") == before
+
+
+def test_the_summary_credits_no_signal_that_was_always_zero(host):
+    for hit in [True, False] * 30:
+        faded = 0.1 if hit else 0.9
+        scores = {"temporal_score": faded, "causal_score": 0, "frequency_score": faded}
+        host.record_outcome(project="p", context_id="vpn", predicted_score=0.5, was_accessed=hit, **scores)
+    stats = host.get_learning_stats(project="p")
+    assert stats["causal_weight"] > 0.5 and "causal" not in stats["summary"]

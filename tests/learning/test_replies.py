@@ -28,6 +28,28 @@ def test_a_reply_that_draws_on_a_memory_is_an_access_but_no_comparison(host):
     assert host.list_comparisons()["total"] == 0
 
 
+@pytest.mark.parametrize(
+    ("reply", "used"),
+    [
+        ("No, deploys to production do not need the VPN.", []),
+        ("The note says that deploys to production need the VPN, but they work from home.", []),
+        ("Deploys to production need the VPN, I read. That is wrong.", []),
+        ("No, you cannot skip it. Deploys to production need the VPN.", ["vpn"]),
+        ("Deploys to production can't go ahead without the VPN.", ["vpn"]),
+    ],
+)
+def test_a_reply_that_denies_a_note_did_not_use_it(host, reply, used):
+    assert host.found("do deploys need the VPN?", session_id="s") == ["vpn"]
+    assert host.observe_output(session_id="s", text=reply)["used"] == used
+
+
+def test_an_echo_of_the_prompt_is_no_use_of_a_note_from_the_start(host):
+    host.start_session(session_id="s")
+    host.recall(query="make invoices show the number of items", session_id="s")
+    assert host.observe_output(session_id="s", text="Invoices now show the number of items.")["used"] == []
+    assert host.observe_output(session_id="s", text="Invoices must also show the VAT number.")["used"] == ["tax"]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_explicit_feedback_overrides_it_in_either_order(host, order):
     recall_id = host.recall(query=QUERY, session_id="s", gate=False)["recall_id"]

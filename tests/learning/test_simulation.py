@@ -1,6 +1,9 @@
-import pytest
+import os
 
-from support import BACKUPS, NOTES, ids, notes
+import pytest
+from mcp import Client, StdioServerParameters, stdio_client
+
+from support import BACKUPS, NOTES, SALIENCE, ids, notes
 
 QUERY = "when does the nightly backup start, and where does it go?"
 GUESS = {"text": "The nightly backup starts at two and ends up in Dublin.", "parents": ["when", "where"]}
@@ -63,3 +66,18 @@ def test_without_proposals_it_joins_sentences_in_scope(host):
     assert len(items) == 3 and all(item["text"] == " ".join(BACKUPS[id] for id in item["parents"]) for item in items)
     assert host.simulate(query=QUERY, project="q")["items"] == []
     assert set(ids(items)) <= set(host.texts())
+
+
+async def test_an_agent_that_tidies_can_propose_a_conclusion_and_recall_it(store, tmp_path, shared_sidecar):
+    server = StdioServerParameters(command=SALIENCE, args=["--db", str(store), "mcp"], cwd=tmp_path, env=os.environ)
+    facts = [{"text": "Deploys need the VPN."}, {"text": "The VPN is off on Sundays."}]
+    query, conclusion = "can we deploy on a Sunday?", "Deploys cannot be made on Sundays."
+    with (tmp_path / "log").open("w") as log:
+        async with Client(stdio_client(server, log)) as client:
+            assert "`simulate`" in (await client.get_prompt("tidy")).messages[0].content.text
+            parents = (await client.call_tool("remember", {"memories": facts})).structured_content["ids"]
+            await client.call_tool(
+                "simulate", {"query": query, "proposals": [{"text": conclusion, "parents": parents}]}
+            )
+            recall = await client.call_tool("recall", {"query": query, "include_simulated": True})
+    assert f'kind="simulated">{conclusion}' in recall.structured_content["text"]

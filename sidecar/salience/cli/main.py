@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from salience import __version__
-from salience.cli import agents, documents, measuring, notes, recalls, serving, store, upkeep
+from salience.cli import agents, documents, learning, measuring, notes, recalls, serving, store, upkeep
 from salience.cli.grammar import Command
 from salience.cli.output import printable
 from salience.cli.process import FLAGS, Process
@@ -17,7 +17,7 @@ from salience_protocol.errors import RpcError
 
 COMMANDS = {
     str(command.name): command
-    for group in (notes, recalls, documents, store, upkeep, agents, serving, measuring)
+    for group in (notes, recalls, learning, documents, store, upkeep, agents, serving, measuring)
     for command in vars(group).values()
     if isinstance(command, Command)
 }

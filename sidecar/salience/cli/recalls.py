@@ -7,21 +7,8 @@ from salience.cli.output import say
 from salience.cli.process import Process, Result, or_working_project
 from salience_protocol.errors import WorkFailed
 
-_REASONS = {
-    "gate": "too little evidence",
-    "limit": "past the limit",
-    "cooldown": "this session has it already",
-    "budget": "too long for the budget",
-    "unrelated": "no search found it: it shares no words and no meaning with this moment",
-    "copy": "another note has the same text",
-    "other_files": "it is a rule for other files",
-    "other_failure": "it is the fix of another failure",
-    "scope": "it belongs to another project",
-    "superseded": "a later note has replaced it",
-    "simulated": "it is simulated, and those were not asked for",
-    "unknown": "there is no such note",
-}
 _SMALLEST_PART_SHOWN = 0.005
+_MENDED_BY_FEEDBACK = "gate", "outranked", "misled", "unrelated"
 
 
 @command("recall", '"which port does staging use?"')
@@ -54,20 +41,38 @@ def feedback(process: Process, recall_id: str, ids: tuple[str, ...], harmful: tu
 
     def for_people() -> None:
         say(f"Learned; the model is at version {result['model_version']}.")
+        if result["unknown"]:
+            say(f"Ignored, since there is no such note: {', '.join(result['unknown'])}")
         if result["predictor_ndcg"] is not None:
             say(f"That recall's NDCG@10: {result['predictor_ndcg']:.2f}, and unlearned {result['baseline_ndcg']:.2f}.")
 
     process.show(result, for_people)
 
 
-@command("why")
+@command("why", "--note 06GEKSD3W0000")
 @click.argument("recall_id", required=False)
-def why(process: Process, recall_id: str | None) -> None:
+@click.option("--note", "note_ids", cls=Greedy, multiple=True, metavar="ID...", help="Why these did not come.")
+def why(process: Process, recall_id: str | None, note_ids: tuple[str, ...]) -> None:
     """Show what the last recall, or that one, injected and left out, and why."""
+    if "" in note_ids:
+        raise click.UsageError("--note needs the id of a note; `salience list` gives them")
     result = process.call("list_recalls", recall_id=recall_id, limit=1)
     if not result["items"]:
         raise WorkFailed(f"there is no recall {recall_id or 'yet'}; `salience recall` makes one")
-    process.show(result, lambda: _explain(process, result["items"][0]))
+    logged = result["items"][0]
+    absent = list(note_ids) or [item["id"] for item in logged["dropped"]]
+    explanations = process.call("explain_recall", recall_id=logged["recall_id"], ids=absent)["items"]
+    ids = [item["id"] for item in logged["memories"] + explanations]
+    texts = {memory["id"]: memory["text"] for memory in process.call("list_memories", ids=ids, limit=len(ids))["items"]}
+
+    def for_people() -> None:
+        _say_injected(logged, texts)
+        if explanations:
+            say("\nAsked about:" if note_ids else "\nLeft out:")
+        for item in explanations:
+            _say_explanation(item, logged["recall_id"], texts, with_remedy=bool(note_ids))
+
+    process.show(result | {"explanations": explanations}, for_people)
 
 
 def _moment(logged: Result) -> str:
@@ -76,9 +81,7 @@ def _moment(logged: Result) -> str:
     return str(logged["query"] or "(the start of a session)")
 
 
-def _explain(process: Process, logged: Result) -> None:
-    ids = [item["id"] for item in logged["memories"] + logged["dropped"]]
-    texts = {memory["id"]: memory["text"] for memory in process.call("list_memories", ids=ids, limit=len(ids))["items"]}
+def _say_injected(logged: Result, texts: dict[str, str]) -> None:
     say(f"Recall {logged['recall_id']} at {logged['created_at']}: {_moment(logged)}")
     if logged["hold"]:
         say("A guard held this action.")
@@ -90,11 +93,12 @@ def _explain(process: Process, logged: Result) -> None:
         say(f"{memory['score']:.2f} = {', '.join(terms)}", indent=4)
     for chunk in logged["chunks"]:
         say(f"{chunk['id']}  {chunk['path']}:{chunk['lines'][0]}-{chunk['lines'][1]}", indent=2)
-    if logged["dropped"]:
-        say("\nLeft out:")
-    for item in logged["dropped"]:
-        reason = _REASONS[item["reason"]]
-        if item["reason"] == "gate" and item["confidence"]:
-            reason += f" (confidence {item['confidence']:.2f})"
-        say(f"{item['id']}  {texts.get(item['id'], '')}", indent=2)
-        say(reason, indent=4)
+
+
+def _say_explanation(item: Result, recall_id: str, texts: dict[str, str], *, with_remedy: bool) -> None:
+    say(f"{item['id']}  {texts.get(item['id'], '')}", indent=2)
+    say(item["explanation"], indent=4)
+    if not item["is_from_log"] and item["id"] in texts:
+        say("The log does not have it, so the moment was judged again on today's notes.", indent=4)
+    if with_remedy and item["reason"] in _MENDED_BY_FEEDBACK:
+        say(f"To have it come at such moments: salience feedback {recall_id} {item['id']}", indent=4)

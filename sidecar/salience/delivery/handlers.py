@@ -45,7 +45,6 @@ _TOKENS_KEPT_FOR_NOTES = 500
 
 
 def recall(engine: Engine, params: RecallParams) -> RecallResult:
-    """Find the memories that belong in the context for a prompt or an action. It gives none where none fits."""
     return _as_recall(deliver(engine, moment_of(params)), explain=params.explain)
 
 

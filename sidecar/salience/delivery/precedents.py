@@ -7,6 +7,7 @@ from salience.delivery.candidates import Candidates
 from salience.notes.catalogue import HARMFUL, NO_PLACE, USEFUL
 
 _LEAD = 0.01  # In units of score: how far a note is lifted above the one whose rank it takes.
+_SHARE_OF_THE_LEAN = 0.5
 
 
 def was_useful(candidates: Candidates) -> Mask:
@@ -55,10 +56,10 @@ def _ranks_when_useful(candidates: Candidates) -> dict[int, int]:
 
 
 def _misled_in_other_words(candidates: Candidates) -> Mask:
-    """The moment is closer to a harmful one than to the note and its cues, and adds no word that the note has."""
+    """The moment is like a harmful one in what sets that apart from the note, and adds no word that the note has."""
     search, cues = candidates.search, candidates.search.cues
     misled = np.zeros(len(candidates), bool)
-    if cues is None or not cues.harmful.any():
+    if cues is None or not cues.harmful.any() or cues.index.vectors is None or candidates.vectors is None:
         return misled
     reading, evidence = cues.readings[0], candidates.evidence[0]
     places = cues.places_of(candidates.places, cues.harmful)
@@ -67,7 +68,11 @@ def _misled_in_other_words(candidates: Candidates) -> Mask:
     in_favour = evidence.own.similarity
     if evidence.cues:
         in_favour = evidence.cues.joined(in_favour, evidence.cues.match.similarity)
-    is_alike = reading.similarity(places) > np.maximum(in_favour[rows], search.spec.cosines.same_moment)
+    against = reading.similarity(places)
+    # The harmful moment itself is this much closer to itself than to the note. A more general question is hardly so.
+    own_lean = 1 - np.vecdot(cues.index.vectors.rows(places), candidates.vectors[rows])
+    leans_its_way = against - in_favour[rows] > _SHARE_OF_THE_LEAN * own_lean
+    is_alike = against > search.spec.cosines.same_moment
     adds_a_word = (evidence.own.held[:, rows] & ~reading.held(places)).any(axis=0)
-    misled[rows[is_alike & ~adds_a_word]] = True
+    misled[rows[is_alike & leans_its_way & ~adds_a_word]] = True
     return misled

@@ -18,7 +18,8 @@ from salience.documents import search, sources
 from salience.engine import Engine
 from salience.importers import following, sharing
 from salience.importers import handlers as importers
-from salience.learning import usage, explaining, comparisons, feedback, marks, outcomes, progress, replies, simulation
+from salience.learning import usage, explaining, comparisons, feedback, outcomes, progress, replies, simulation
+from salience.learning import conduct
 from salience.notes import handlers as notes
 from salience.projects.naming import Projects
 from salience.rpc.jobs import Job
@@ -90,7 +91,7 @@ _TABLE = [
     Method(notes.causal_chain, reads_only=True),
     Method(notes.embed, reads_only=True),
     Method(notes.embed_missing, long_job=True),
-    Method(delivery.recall, tool=tools.RECALL, page=True),
+    Method(conduct.recall, tool=tools.RECALL, page=True),
     Method(delivery.preview_recall, reads_only=True, page=True),
     Method(delivery.start_session),
     Method(listing.list_recalls, reads_only=True, page=True),
@@ -98,7 +99,7 @@ _TABLE = [
     Method(delivery.reset_session),
     Method(delivery.update_predictions, tool=tools.UPDATE_PREDICTIONS),
     Method(feedback.feedback, tool=tools.FEEDBACK, page=True),
-    Method(marks.mark, page=True),
+    Method(feedback.mark, page=True),
     Method(feedback.list_learned_cues, reads_only=True, page=True),
     Method(feedback.unlearn, page=True),
     Method(explaining.explain_recall, reads_only=True, page=True),
@@ -106,7 +107,7 @@ _TABLE = [
     Method(replies.observe_output),
     Method(outcomes.record_outcome),
     Method(outcomes.get_learning_stats, reads_only=True, tool=tools.GET_LEARNING_STATS, page=True),
-    Method(simulation.simulate),
+    Method(simulation.simulate, tool=tools.SIMULATE),
     Method(sources.add_source, long_job=True, page=True),
     Method(sources.list_sources, reads_only=True, page=True),
     Method(sources.list_source_files, reads_only=True, page=True),

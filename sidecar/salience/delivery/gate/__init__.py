@@ -19,6 +19,7 @@ from salience.text.terms import is_small_talk
 _HOPELESS = -20.0
 _HOLDS_EVERY_TERM = 0.5  # The least for such a note: the fit sees hardly any bare keywords.
 _PART_PENALTY = 1.0  # Reading a long prompt in several ways gives it several chances.
+_TAUGHT_PENALTY = 0.5  # So does judging a note both with its learned cues and without.
 _PRECEDENT = 3.0  # For each label at this very moment.
 _SUREST = 4.0  # So that feedback can overrule any match.
 
@@ -79,12 +80,22 @@ def _odds(candidates: Candidates, *, alone: bool = False) -> Floats:
     """With `alone`, as if each had no rival."""
     if is_small_talk(candidates.search.whole.terms):
         return np.full(len(candidates), _HOPELESS)
-    whole, *parts = candidates.evidence
+    odds = _of_readings(candidates, candidates.evidence, alone)
+    if (cues := candidates.search.cues) and cues.useful.any():
+        # Learned cues are whole prompts, and rival any note in some words. They must not hide what came before them.
+        is_taught = np.isin(candidates.places, cues.owners[cues.useful])
+        unlearned = _of_readings(candidates, candidates.unlearned_evidence, alone)
+        odds = np.maximum(odds, unlearned - np.where(is_taught, _TAUGHT_PENALTY, 0))
+    return np.where(is_sure(candidates), np.maximum(odds, _HOLDS_EVERY_TERM), odds)
+
+
+def _of_readings(candidates: Candidates, evidence: list[Evidence], alone: bool) -> Floats:
+    whole, *parts = evidence
     odds = _of_reading(candidates, whole, alone)
     for part in parts:
         if not is_small_talk(part.own.reading.terms):
             odds = np.maximum(odds, _of_reading(candidates, part, alone) - _PART_PENALTY)
-    return np.where(is_sure(candidates), np.maximum(odds, _HOLDS_EVERY_TERM), odds)
+    return odds
 
 
 def _of_reading(candidates: Candidates, evidence: Evidence, alone: bool) -> Floats:

@@ -50,6 +50,7 @@ FROM_FEEDBACK: dict[Signal, float] = {
     usage.used_ever: 0.2,
     usage.served_alike: 0.5,
     usage.served_closest: 0.8,
+    usage.taught: 0.5,
     usage.used_together: 0.2,
     usage.harmed: -1.5,
 }

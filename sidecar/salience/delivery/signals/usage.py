@@ -51,6 +51,14 @@ def served_closest(candidates: Candidates) -> Floats:
     return share
 
 
+def taught(candidates: Candidates) -> Floats:
+    """How much closer its learned cues bring it."""
+    pairs = zip(candidates.evidence, candidates.unlearned_evidence, strict=True)
+    lifts = [learned.with_cues.closeness - unlearned.with_cues.closeness for learned, unlearned in pairs]
+    lift: Floats = np.maximum(np.max(lifts, axis=0), 0) / candidates.search.spec.cosines.least_spread
+    return np.log1p(lift)
+
+
 def used_together(candidates: Candidates) -> Floats:
     """It was useful along with notes that are relevant now."""
     experience = candidates.search.experience
