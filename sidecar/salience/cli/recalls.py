@@ -1,5 +1,7 @@
 """Commands that recall, explain a recall, and give feedback on one."""
 
+import shlex
+
 import click
 
 from salience.cli.grammar import Greedy, command, limit_option, project_options
@@ -70,7 +72,7 @@ def why(process: Process, recall_id: str | None, note_ids: tuple[str, ...]) -> N
         if explanations:
             say("\nAsked about:" if note_ids else "\nLeft out:")
         for item in explanations:
-            _say_explanation(item, logged["recall_id"], texts, with_remedy=bool(note_ids))
+            _say_explanation(item, logged, texts, with_remedy=bool(note_ids))
 
     process.show(result | {"explanations": explanations}, for_people)
 
@@ -95,10 +97,17 @@ def _say_injected(logged: Result, texts: dict[str, str]) -> None:
         say(f"{chunk['id']}  {chunk['path']}:{chunk['lines'][0]}-{chunk['lines'][1]}", indent=2)
 
 
-def _say_explanation(item: Result, recall_id: str, texts: dict[str, str], *, with_remedy: bool) -> None:
+def _say_explanation(item: Result, logged: Result, texts: dict[str, str], *, with_remedy: bool) -> None:
     say(f"{item['id']}  {texts.get(item['id'], '')}", indent=2)
     say(item["explanation"], indent=4)
     if not item["is_from_log"] and item["id"] in texts:
         say("The log does not have it, so the moment was judged again on today's notes.", indent=4)
     if with_remedy and item["reason"] in _MENDED_BY_FEEDBACK:
-        say(f"To have it come at such moments: salience feedback {recall_id} {item['id']}", indent=4)
+        say(f"To have it come at such moments: {_feedback_adding(item['id'], logged)}", indent=4)
+
+
+def _feedback_adding(note_id: str, logged: Result) -> str:
+    """Feedback replaces a recall's labels, so the command repeats the others."""
+    harmful = [id for id in logged["harmful"] if id != note_id]
+    words = ["salience", "feedback", logged["recall_id"], *dict.fromkeys([*logged["useful"], note_id])]
+    return shlex.join([*words, "--harmful", *harmful] if harmful else words)
