@@ -3,6 +3,7 @@
 from salience.delivery import log
 from salience.delivery.backlog import Backlog
 from salience.engine import Engine
+from salience.learning import labels
 from salience.notes import sql
 from salience_protocol.memories import ForgetParams, ForgetResult
 
@@ -18,6 +19,7 @@ def forget(engine: Engine, params: ForgetParams) -> ForgetResult:
             [(key,) for key in keys],
         )
         sql.delete(db, keys)
+        labels.withdraw(db, params.agent_id, params.ids)
         forgotten = len(keys) + log.erase(db, params.agent_id, params.ids)
     if forgotten:
         engine.store.empty_log()
