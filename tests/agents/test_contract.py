@@ -107,6 +107,13 @@ def test_a_note_waits_for_the_event_whose_reply_the_model_reads(session, name):
 
 
 @every_agent
+def test_a_note_that_arrives_once_counts_once(session):
+    session.remember(memories=[FOR_PUSH])
+    assert FOR_PUSH["text"] in session.hears(session.sends.command("git push --force"))
+    assert session.usage()["injections"] == 1
+
+
+@every_agent
 def test_a_guard_denies_an_edit_and_a_command_once(session):
     session.remember(memories=GUARDS)
     for events, note in (

@@ -112,7 +112,7 @@ class _Hook:
                 break  # A later guard keeps its hold for the repeat.
             if answers and time.monotonic() > self._given_up_at - PATIENCE_S / 2:
                 break  # A patch may touch hundreds of files, and what was found must still arrive.
-            if event.kind == "tool_check" and not self._may_be_held(action):
+            if event.kind == "tool_check" and not self._would_be_held(action):
                 continue
             spent = "".join(answer.context for answer in answers)
             answers.append(self._deliver("recall", action=msgspec.to_builtins(action), spent=spent))
@@ -126,8 +126,12 @@ class _Hook:
             notice = _noticed(str(error))
         return Answer(context="\n".join(contexts), holds=any(answer.holds for answer in answers), notice=notice)
 
-    def _may_be_held(self, action: Action) -> bool:
-        return self._sidecar.inspect(partial(_has_a_rule, agent_id=self._agent_id, action=action))
+    def _would_be_held(self, action: Action) -> bool:
+        """It leaves no trace, since the model hears of nothing else now, and the tool's end will ask again."""
+        if not self._sidecar.inspect(partial(_has_a_rule, agent_id=self._agent_id, action=action)):
+            return False
+        moment = {"action": msgspec.to_builtins(action), "project": self._project, "session_id": self._event.session_id}
+        return bool(self._call("preview_recall", **moment)["hold"])
 
     def _import(self, memory_file: Path) -> bool:
         """Whether it lacks cues. The index is loaded by the agent itself, and needs none."""
@@ -149,8 +153,7 @@ class _Hook:
         max_tokens = max(0, self._agent.max_tokens - _FRAME_TOKENS - count_tokens(spent))
         session_id = self._event.session_id
         result = self._call(method, project=self._project, session_id=session_id, max_tokens=max_tokens, **params)
-        is_unheard = self._event.kind == "tool_check" and not result["hold"]
-        if is_unheard or time.monotonic() > self._given_up_at:
+        if time.monotonic() > self._given_up_at:
             # What the model never reads must start no cooldown, and use up no hold.
             self._call("forget", ids=[result["recall_id"]])
             return Answer()
