@@ -18,8 +18,7 @@ from salience.documents import search, sources
 from salience.engine import Engine
 from salience.importers import following, sharing
 from salience.importers import handlers as importers
-from salience.learning import usage, explaining, comparisons, feedback, outcomes, progress, replies, simulation
-from salience.learning import conduct
+from salience.learning import comparisons, conduct, explaining, feedback, outcomes, progress, replies, simulation, usage
 from salience.notes import handlers as notes
 from salience.projects.naming import Projects
 from salience.rpc.jobs import Job

@@ -74,7 +74,9 @@ class Tool(Struct, frozen=True):
 REMEMBER = Tool(
     "Save notes, one fact each", "memories text cues paths commands guard supersedes", scoped=True, at_hand=True
 )
-RECALL = Tool("Search notes", "query project session_id limit include_simulated", repeatable=False, scoped=True, at_hand=True)
+RECALL = Tool(
+    "Search notes", "query project session_id limit include_simulated", repeatable=False, scoped=True, at_hand=True
+)
 FEEDBACK = Tool("Say which injected ids helped or misled", "recall_id useful harmful", at_hand=True)
 UPDATE_MEMORY = Tool("Edit a note, by remember's fields", "id text cues supersedes", destroys=True)
 FORGET = Tool("Delete notes", "ids", destroys=True)
