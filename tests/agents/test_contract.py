@@ -70,6 +70,14 @@ def test_a_session_starts_with_its_own_projects_pins(session, tmp_path):
     assert "Welsh" in opening and "Basque" not in opening
 
 
+@pytest.mark.parametrize("name", ["gemini"])
+def test_a_rule_that_is_new_since_the_last_session_arrives_without_a_warning(session, tmp_path):
+    session.follow(path=str(tmp_path / "app"))
+    (tmp_path / "app" / "CLAUDE.md").write_text("- Always write the changelog in Welsh.\n")
+    (reply,) = map(session.reply_to, session.sends.start())
+    assert "Welsh" in session.sends.context(reply) and "systemMessage" not in reply
+
+
 @agents_with("hears_prompts")
 def test_a_prompt_draws_its_note_once_by_what_the_person_typed(session):
     first, second = (session.hears(session.sends.prompt(PROMPT)) for _ in range(2))

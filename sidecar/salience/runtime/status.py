@@ -26,7 +26,7 @@ def status(engine: Engine, params: StatusParams) -> StatusResult:
         *core_warnings(db, params.agent_id),
     ]
     if unembedded := sql.count_unembedded(db):
-        warnings.append(f"{unembedded} memories were stored without a model; `salience setup model` embeds them")
+        warnings.append(f"{unembedded} memories have no vectors yet; `salience setup model` makes them now")
     return StatusResult(
         trained=model.last_trained is not None or models.inherited,
         training_pairs=model.pairs,

@@ -89,7 +89,8 @@ class _Hook:
     def _start(self) -> Answer:
         if self._event.session_id and self._event.lost_context:
             self._call("reset_session", session_id=self._event.session_id)
-        warnings = [*self._refresh(), *self._call("status")["warnings"]]
+        # The status first: notes that are read now get their vectors at the first recall, which is no fault.
+        warnings = [*self._call("status")["warnings"], *self._refresh()]
         opening = self._deliver("start_session", loaded_files=self._agent.loaded_files(self._root))
         return replace(opening, notice=_noticed("; ".join(warnings))) if warnings else opening
 
