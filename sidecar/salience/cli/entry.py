@@ -1,11 +1,13 @@
 """Where the program starts. A hook that a running server answers ends here, before anything slow is imported."""
 
+import gc
 import io
 import os
 import sys
 
 
 def main() -> None:
+    gc.disable()  # Imports make no garbage, and looking for it slows a start. `Service` turns it on again.
     if flags := _hook_flags(sys.argv[1:]):
         _ask_a_server(flags)
     from salience.cli.main import main

@@ -1,5 +1,6 @@
 """The engine and the method table, as the main loop sees them."""
 
+import gc
 import logging
 from collections.abc import Collection
 from typing import Any
@@ -21,6 +22,9 @@ class Service:
     """`in_order` finishes each long job before the next request."""
 
     def __init__(self, options: Options, *, in_order: bool = False) -> None:
+        if not gc.isenabled():  # It was off while the program loaded.
+            gc.freeze()
+            gc.enable()
         deadline = Deadline()
         with methods.explained_failures():
             self.engine = Engine(options, deadline.heed)
