@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import apsw
@@ -21,7 +22,7 @@ from salience_protocol.values import Instant
 SINGLE_LINKS, LISTED_LINKS = ("supersedes", "caused_by"), ("dependencies", "parents")
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, dict=True):
     """Enough of a stored note to show it, or to link to it."""
 
     key: int
@@ -36,7 +37,7 @@ class Note(Struct, frozen=True):
     project: str | None
     is_stale: bool
 
-    @property
+    @cached_property
     def whole_text(self) -> str:
         """With its context, and with any credential masked that an old store still holds."""
         return masked(in_context(self.text, self.context))
