@@ -40,7 +40,7 @@ _TOOLS = Tools(shells=["Bash"], editors=["apply_patch"])
 # Codex hands a server few variables unless told, and the server must find the same store and model as the hooks.
 _PASSED_ON = [
     *(f"SALIENCE_{name}" for name in ("DB", "CONFIG", "MODEL")),
-    *(f"XDG_{name}" for name in ("DATA_HOME", "CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")),
+    *(f"XDG_{name}" for name in ("DATA_HOME", "CONFIG_HOME", "CACHE_HOME")),
     *(f"HF_{name}" for name in ("HOME", "HUB_CACHE", "HUB_OFFLINE")),
 ]
 _TRANSCRIPT_WAITS_S = 0, 0.02, 0.05, 0.2
